@@ -1,0 +1,37 @@
+"""Neural machine translation: `load` a model to translate, or `train` one.
+
+Heavy libraries are imported on first use, so importing this package is instant.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from nmtlib.errors import NmtError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from nmtlib.translation.translator import Translator
+
+__version__ = "0.1.0"
+__all__ = ["NmtError", "load", "make_config", "train"]
+
+_LAZY = {"make_config": "nmtlib.presets", "train": "nmtlib.training.run"}
+
+
+def load(model: str | Path | None = None) -> Translator:
+    """Open a saved model folder."""
+    from nmtlib.translation.translator import Translator
+
+    if model is None:
+        raise NmtError("name a model folder (-m DIR); `nmt train CORPUS -o DIR` makes one")
+    return Translator(model)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'nmtlib' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,3 @@
+from nmtlib.cli import main
+
+main()

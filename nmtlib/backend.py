@@ -1,0 +1,156 @@
+"""Starts Keras, and holds all that differs between TensorFlow and JAX.
+
+No other module imports either of them, and all take `keras` from here, so that it starts quietly.
+"""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+
+from nmtlib import hardware
+
+Tensor = Any  # a tensor of the active backend
+
+
+@contextmanager
+def _without_chatter() -> Iterator[None]:
+    """TensorFlow's C++ writes to descriptor 2 before it reads its log level."""
+    with tempfile.TemporaryFile() as sink:
+        original = os.dup(2)
+        if os.environ["TF_CPP_MIN_LOG_LEVEL"] != "0":
+            os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Memory growth: take GPU memory as it is needed, so that two notebooks can share one card.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+with _without_chatter():
+    import keras
+    from keras import ops
+
+    NAME: str = keras.backend.backend()
+    if NAME == "tensorflow":
+        import tensorflow as tf
+
+        tf.get_logger().setLevel("ERROR")
+        _GPUS = tf.config.list_logical_devices("GPU")
+    elif NAME == "jax":
+        import jax
+
+        _GPUS = [device for device in jax.devices() if device.platform == "gpu"]
+    else:
+        raise ImportError(f"nmtlib runs on KERAS_BACKEND=tensorflow or jax, not {NAME}")
+
+__all__ = ["Tensor", "keras", "ops"]
+
+# JAX compiles again for each new shape. A TensorFlow graph takes any shape.
+COMPILES_EACH_SHAPE = NAME == "jax"
+
+
+def gpu() -> tuple[str, float] | None:
+    """The name and compute capability of the GPU in use."""
+    if not _GPUS:
+        return None
+    if NAME == "jax":
+        return _GPUS[0].device_kind, float(getattr(_GPUS[0], "compute_capability", 0))
+    details = tf.config.experimental.get_device_details(tf.config.get_visible_devices("GPU")[0])
+    major, minor = details.get("compute_capability", (0, 0))
+    return details.get("device_name", "GPU"), major + minor / 10
+
+
+def choose_precision(recurrent: bool) -> str:
+    """bfloat16 where the hardware has it. cuDNN's recurrent kernels are safest in float32."""
+    if card := gpu():
+        return "bfloat16" if card[1] >= 8 and not recurrent else "float32"
+    return "bfloat16" if hardware.cpu_has_bfloat16() else "float32"
+
+
+def describe() -> dict[str, str]:
+    """The software and hardware, for a record."""
+    version = tf.__version__ if NAME == "tensorflow" else jax.__version__
+    card = gpu()
+    return {
+        "backend": f"{NAME} {version}",
+        "keras": keras.__version__,
+        "device": card[0] if card else "CPU",
+        "processor": hardware.processor(),
+    }
+
+
+def on_cpu() -> AbstractContextManager[Any]:
+    return tf.device("CPU:0") if NAME == "tensorflow" else jax.default_device(jax.devices("cpu")[0])
+
+
+def device_of(tensor: Tensor) -> str:
+    """`GPU` or `CPU`."""
+    place = tensor.device if NAME == "tensorflow" else tensor.device.platform
+    return "GPU" if "gpu" in place.lower() else "CPU"
+
+
+def to_numpy(tensors: Any) -> Any:
+    return keras.tree.map_structure(ops.convert_to_numpy, tensors)
+
+
+def as_dataset(batches: Callable[[], Iterator[dict[str, np.ndarray]]]) -> Any:
+    """Batches of integer matrices in the form that `fit` takes.
+
+    Left to itself, `fit` on TensorFlow would fix each dimension that two batches happen to share.
+    """
+    if NAME == "jax":
+        return ((batch,) for batch in batches())
+    signature = dict.fromkeys(next(batches()), tf.TensorSpec((None, None), tf.int32))
+    return tf.data.Dataset.from_generator(
+        lambda: ((batch,) for batch in batches()), output_signature=(signature,)
+    )
+
+
+def compile_inference(function: Callable[..., Any], model: keras.Model) -> Callable[..., Any]:
+    """Compile a function of integer arrays that reads the weights of `model`; NumPy comes out."""
+    if NAME == "tensorflow":
+        graph = tf.function(function, autograph=False)
+
+        def run(*arrays: np.ndarray) -> Any:
+            specs = [tf.TensorSpec([None] * array.ndim, tf.int32) for array in arrays]
+            return to_numpy(graph.get_concrete_function(*specs)(*map(tf.constant, arrays)))
+
+        return run
+
+    @jax.jit
+    def stateless(weights: list[Tensor], *arrays: Tensor) -> Any:
+        with keras.StatelessScope(list(zip(model.weights, weights, strict=True))):
+            return function(*arrays)
+
+    return lambda *arrays: to_numpy(stateless([w.value for w in model.weights], *arrays))
+
+
+def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Have XLA turn a chain of element-wise operations into one pass over memory.
+
+    JAX does so anyway. TensorFlow would make a pass, and a new array, for each operation.
+    """
+    return tf.function(function, jit_compile=True, autograph=False) if NAME != "jax" else function
+
+
+def dense(gradient: Tensor) -> Tensor:
+    """TensorFlow gives an embedding's gradient as scattered rows."""
+    return tf.convert_to_tensor(gradient) if NAME == "tensorflow" else gradient
+
+
+def raw(variable: Any) -> Any:
+    """A variable in the form that a fused function can update in place."""
+    return (
+        variable.value
+        if NAME == "tensorflow" and isinstance(variable, keras.Variable)
+        else variable
+    )

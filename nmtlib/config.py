@@ -1,0 +1,194 @@
+"""One frozen, validated description of an experiment. Unknown keys are errors."""
+
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from nmtlib.errors import NmtError
+
+Count = Annotated[int, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+ConstrainedWeights = Literal[
+    "encoder_input", "encoder_recurrent", "decoder_input", "decoder_recurrent"
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def check(cls, values: Any) -> Self:
+        """Validate `values`; a mistake becomes one line that names the key."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(part) for part in first["loc"])
+            if first["type"] == "extra_forbidden":
+                raise NmtError(f"unknown setting {key}") from None
+            if first["type"] == "value_error":
+                raise NmtError(str(first["ctx"]["error"])) from None
+            raise NmtError(f"{key}: {first['msg'].lower()}, not {first['input']!r}") from None
+
+
+class DataConfig(Section):
+    pairs: Count | None = None
+    """How many pairs to use; all if unset. With `split=shuffle` this includes dev and test."""
+    sample: Literal["random", "first"] = "random"
+    """Which pairs. The first lines of an Anki file are its shortest."""
+    cleaning: Literal["keep", "ascii"] = "keep"
+    """`ascii` folds to lowercase ASCII letters and drops everything else."""
+    deduplicate: bool = True
+    """Drop repeats of a whole pair."""
+    split: Literal["source", "shuffle"] = "source"
+    """`source` keeps all translations of a sentence on one side; `shuffle` leaks them."""
+    seed: Seed = 0
+    """Seeds the sample and the shuffled split, apart from training."""
+    max_tokens: Annotated[int, Field(ge=4, le=1024)] = 128
+    """Training pairs with a longer side are dropped and counted."""
+
+
+class TokenizerConfig(Section):
+    kind: Literal["subwords", "words"] = "subwords"
+    """One SentencePiece vocabulary for both languages, or a word list for each."""
+    vocabulary_size: Annotated[int, Field(ge=8)] = 4000
+    """Adapts, with a message, where the corpus cannot fill it or its alphabet does not fit."""
+    fit_on: Literal["train", "all"] = "train"
+    """`all` lets the vocabulary see dev and test."""
+
+
+class RecurrentConfig(Section):
+    architecture: Literal["recurrent"] = "recurrent"
+    """The family of the model."""
+    cell: Literal["lstm", "gru"] = "lstm"
+    """The recurrent unit."""
+    embedding_size: Count = 256
+    """Width of a token's vector."""
+    encoder_units: Count = 256
+    """Units in each direction."""
+    decoder_units: Count = 512
+    """A dense layer bridges the states if this differs from the encoder's total."""
+    encoder_layers: Count = 1
+    """Stacked encoder layers."""
+    decoder_layers: Count = 1
+    """Stacked decoder layers."""
+    bidirectional: bool = True
+    """Read the source in both directions."""
+    teacher_forcing: bool = True
+    """If false, the decoder reads the encoder's last output at every step, never a word."""
+    attention: Literal["none", "bahdanau"] = "bahdanau"
+    """How source positions are scored."""
+    attention_position: Literal["after", "feeding"] = "after"
+    """Attend from the decoder's output, or feed the context into its recurrence."""
+    attention_units: Count = 256
+    """Width of the scoring network."""
+    masking: bool = True
+    """If false, sources are padded to the longest, and the model reads the padding."""
+    tie_embeddings: bool = False
+    """Score output tokens with the embedding table, which a joint vocabulary also shares."""
+    embedding_dropout: Rate = 0.0
+    """Dropout after both embeddings."""
+    encoder_dropout: Rate = 0.0
+    """Dropout after each encoder layer."""
+    output_dropout: Rate = 0.0
+    """Dropout before the softmax layer."""
+    encoder_input_dropout: Rate = 0.0
+    """Dropout on the inputs inside the encoder's cells."""
+    encoder_recurrent_dropout: Rate = 0.0
+    """Dropout on the state inside the encoder's cells. Rules out cuDNN on a GPU."""
+    constraint: Literal["max_norm", "unit_norm"] = "max_norm"
+    """What is done to each unit's incoming weights after an update."""
+    constrained: tuple[ConstrainedWeights, ...] = ()
+    """The weights that the constraint applies to."""
+    max_norm: Positive = 3.0
+    """The bound of `max_norm`."""
+
+    @model_validator(mode="after")
+    def _attention_needs_words(self) -> Self:
+        if self.attention != "none" and not self.teacher_forcing:
+            raise ValueError("model.teacher_forcing=false needs model.attention=none")
+        return self
+
+
+class TrainingConfig(Section):
+    epochs: Count | None = 30
+    """Passes over the training pairs. Training ends at the first budget that it reaches."""
+    steps: Count | None = None
+    """A budget in updates."""
+    minutes: Positive | None = None
+    """A budget in wall-clock time."""
+    patience: Count | None = None
+    """Stop after this many epochs without a lower dev loss."""
+    batch_size: Count = 64
+    """The most rows in a batch."""
+    optimizer: Literal["adam", "muon"] = "adam"
+    """`muon` orthogonalises the updates of hidden matrices and leaves the rest to Adam."""
+    learning_rate: Positive = 1e-3
+    """The peak rate."""
+    warmup_steps: Annotated[int, Field(ge=0)] = 0
+    """Updates over which the rate rises from zero."""
+    decay: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The last share of the budget, over which the rate falls to zero."""
+    weight_decay: Rate = 0.0
+    """Matrices shrink by this times the rate at each update."""
+    clip_norm: Positive | None = None
+    """Scale the gradient down to this global norm."""
+    label_smoothing: Rate = 0.0
+    """Probability spread over the vocabulary. Reported losses leave it out."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """The type of the arithmetic. Weights stay float32."""
+    seed: Seed = 0
+    """Seeds the first weights, dropout and the order of batches."""
+
+    @model_validator(mode="after")
+    def _has_a_budget(self) -> Self:
+        if self.epochs is None and self.steps is None and self.minutes is None:
+            raise ValueError("set one of training.epochs, training.steps and training.minutes")
+        return self
+
+
+class EvaluationConfig(Section):
+    beam: Annotated[int, Field(ge=1, le=64)] = 4
+    """Beam width; 1 is greedy."""
+    length_penalty: Annotated[float, Field(ge=0)] = 1.0
+    """Hypotheses are ranked by log-probability over length to this power."""
+    metric: Literal["sound", "report"] = "sound"
+    """`report`: one reference a row, and weights of 0.3 in BLEU-3."""
+
+
+class Config(Section):
+    data: DataConfig = DataConfig()
+    tokenizer: TokenizerConfig = TokenizerConfig()
+    model: RecurrentConfig = RecurrentConfig()
+    training: TrainingConfig = TrainingConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
+
+    def get(self, key: str) -> Any:
+        """The value of a dotted key, such as `model.cell`."""
+        section, name = key.split(".")
+        return getattr(getattr(self, section), name)
+
+    def override(self, settings: dict[str, Any]) -> "Config":
+        """A copy with dotted keys replaced."""
+        values = self.model_dump()
+        for key, value in settings.items():
+            section, _, name = key.partition(".")
+            if section not in values or not name:
+                owners = [owner for owner in values if key in values[owner]]
+                hint = f"; did you mean {owners[-1]}.{key}?" if owners else ""
+                raise NmtError(f"unknown setting {key}{hint}")
+            values[section][name] = value
+        return Config.check(values)
+
+
+class Sizes(NamedTuple):
+    """What the corpus, not the config, decides about a model."""
+
+    source_vocabulary: int
+    target_vocabulary: int
+    joint_vocabulary: bool
+    longest_source: int  # in tokens, with the end token

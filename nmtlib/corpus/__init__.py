@@ -1,0 +1,1 @@
+"""Sentence pairs: reading, fetching, cleaning, splitting and describing them."""

@@ -1,0 +1,57 @@
+"""Normalising text, and dropping unusable pairs with a count of each reason."""
+
+import string
+import unicodedata
+from collections import Counter
+
+from nmtlib.config import DataConfig
+from nmtlib.corpus.pairs import Pair
+
+MAX_CHARACTERS = 2000
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+def normalize(text: str) -> str:
+    """One spelling for text that looks the same: composed accents and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", text.replace("\ufeff", "")).split())
+
+
+def fold_to_ascii(text: str) -> str:
+    """Report A's cleaning: lowercase ASCII words, without punctuation or tokens with digits."""
+    folded = unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode()
+    words = folded.lower().translate(_NO_PUNCTUATION).split()
+    return " ".join(word for word in words if word.isalpha())
+
+
+def clean_source(text: str, config: DataConfig) -> str:
+    """What the model reads for normalised `text`, in training and in translation alike."""
+    return fold_to_ascii(text) if config.cleaning == "ascii" else text.replace("’", "'")
+
+
+def clean(pairs: list[Pair], config: DataConfig) -> tuple[list[Pair], dict[str, int]]:
+    """The pairs to keep, in order, and how many were dropped for each reason."""
+    kept: list[Pair] = []
+    seen: set[Pair] = set()
+    dropped: Counter[str] = Counter()
+    for source, target in pairs:
+        pair = Pair(
+            clean_source(source, config),
+            fold_to_ascii(target) if config.cleaning == "ascii" else target,
+        )
+        if reason := _fault(pair) or ("duplicate" if pair in seen else None):
+            dropped[reason] += 1
+            continue
+        kept.append(pair)
+        if config.deduplicate:
+            seen.add(pair)
+    return kept, dict(dropped)
+
+
+def _fault(pair: Pair) -> str | None:
+    if not pair.source or not pair.target:
+        return "empty"
+    if max(len(pair.source), len(pair.target)) > MAX_CHARACTERS:
+        return "too_long"
+    # In UTF-8 bytes, a Chinese sentence is about as long as its English translation.
+    first, second = len(pair.source.encode()), len(pair.target.encode())
+    return "length_ratio" if max(first, second) > 6 * min(first, second) + 60 else None

@@ -1,0 +1,92 @@
+"""Train, dev and test sides that a sentence can never cross."""
+
+import hashlib
+import math
+import random
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+from nmtlib.config import DataConfig
+from nmtlib.corpus.cleaning import clean
+from nmtlib.corpus.pairs import Corpus, Pair
+
+Side = Literal["train", "dev", "test"]
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, repr=False)
+class Splits:
+    train: list[Pair]
+    dev: list[Pair]
+    test: list[Pair]
+    dropped: dict[str, int]
+    held_out_percent: int | None  # None for a shuffled split
+
+    def __repr__(self) -> str:
+        return f"Splits(train={len(self.train):,}, dev={len(self.dev):,}, test={len(self.test):,})"
+
+
+def source_key(source: str) -> str:
+    """What two sources share if they differ only in case and punctuation."""
+    return " ".join(_WORD.findall(unicodedata.normalize("NFC", source).casefold()))
+
+
+def source_hash(source: str) -> int:
+    return int.from_bytes(hashlib.sha256(source_key(source).encode()).digest())
+
+
+def short_hash(source: str) -> int:
+    """64 bits of the hash: what a model keeps to recognise the sentences it trained on."""
+    return source_hash(source) >> 192
+
+
+def side_of(hashed_source: int, held_out_percent: int) -> Side:
+    bucket = hashed_source % 100
+    if bucket >= 2 * held_out_percent:
+        return "train"
+    return "dev" if bucket % 2 else "test"
+
+
+def split_corpus(corpus: Corpus, config: DataConfig) -> Splits:
+    """Clean, split and sample a corpus as `config` says."""
+    pairs, dropped = clean(corpus.pairs, config)
+    if config.split == "shuffle":
+        pairs = _sample(pairs, config)
+        random.Random(config.seed).shuffle(pairs)
+        # Report A holds out 1,000 of 15,000 pairs for each side, and 5% from 20,000 on.
+        size = max(len(pairs) // 20, min(1000, len(pairs) // 15))
+        return Splits(pairs[2 * size :], pairs[size : 2 * size], pairs[:size], dropped, None)
+
+    hashes = [source_hash(pair.source) for pair in pairs]
+    # About 1,000 sentences a side. The share only falls as a corpus grows, so a sentence that
+    # was trained on is never held out later.
+    percent = min(10, math.ceil(100_000 / max(1, len(set(hashes)))))
+    sides: dict[Side, list[Pair]] = {"train": [], "dev": [], "test": []}
+    for pair, hashed in zip(pairs, hashes, strict=True):
+        sides[side_of(hashed, percent)].append(pair)
+    return Splits(_sample(sides["train"], config), sides["dev"], sides["test"], dropped, percent)
+
+
+def _sample(pairs: list[Pair], config: DataConfig) -> list[Pair]:
+    """A prefix of one fixed order, so that smaller samples lie inside larger ones."""
+    pairs = list(pairs)
+    if config.sample == "random":
+        random.Random(config.seed).shuffle(pairs)
+    return pairs[: config.pairs]
+
+
+def group_references(pairs: list[Pair]) -> dict[str, list[str]]:
+    """Each distinct source with all its translations."""
+    references: dict[str, list[str]] = {}
+    for source, target in pairs:
+        references.setdefault(source, []).append(target)
+    return references
+
+
+def leaked_share(splits: Splits) -> float:
+    """The share of test pairs whose source also occurs in training."""
+    trained = {source_key(pair.source) for pair in splits.train}
+    leaked = sum(source_key(pair.source) in trained for pair in splits.test)
+    return leaked / max(1, len(splits.test))

@@ -1,0 +1,125 @@
+"""Reading text files within stated limits, and writing files all at once or not at all."""
+
+import codecs
+import gzip
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import webencodings
+
+from nmtlib.errors import NmtError
+
+MAX_LINE_CHARACTERS = 1_000_000
+MAX_FILE_BYTES = 4 * 2**30
+# An archive may unpack to 100 times its size, or to 32 MB if that is more. Real text: 3 to 10.
+MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 100, 32 * 2**20
+PARTIAL_SUFFIX = ".partial"
+
+
+def read_lines(path: str | Path | None, encoding: str = "utf-8") -> list[str]:
+    """The lines of a plain, .gz or .zip file, or of standard input (`None`).
+
+    Only a line feed ends a line. `str.splitlines` would also cut at U+2028, U+0085 and form
+    feeds, and shift one side of a corpus against the other.
+    """
+    name = "standard input" if path is None else str(path)
+    try:
+        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        "".encode(encoding)  # refuses codecs, such as `hex`, that are not text encodings
+    except LookupError:
+        raise NmtError(f"unknown --encoding {encoding!r}") from None
+    advice = "name its encoding with --encoding (such as cp1252, gbk or utf-16-le)"
+    parts, open_line = [], 0
+    try:
+        with _open_binary(path) as (stream, limit):
+            for part in webencodings.iter_decode(_chunks(stream, limit, name), codec, "strict")[0]:
+                if "\0" in part:
+                    raise NmtError(f"{name} holds NUL characters: if it is text, {advice}")
+                last_break = max(part.rfind("\n"), part.rfind("\r"))
+                open_line = open_line + len(part) if last_break < 0 else len(part) - last_break
+                if open_line > MAX_LINE_CHARACTERS:
+                    raise NmtError(
+                        f"{name} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters"
+                    )
+                parts.append(part)
+    except UnicodeError:
+        raise NmtError(f"{name} is not {encoding} text: {advice}") from None
+    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError) as error:
+        raise NmtError(f"{name} cannot be unpacked: {error}") from None
+    except OSError as error:
+        raise NmtError(f"cannot read {name}: {error.strerror}") from None
+    text = "".join(parts).replace("\r\n", "\n")
+    lines = text.split("\n" if "\n" in text else "\r")  # old Mac files end lines with CR alone
+    return lines if lines[-1] else lines[:-1]
+
+
+@contextmanager
+def _open_binary(path: str | Path | None) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, int]]:
+    """An open stream, and the most bytes that it may yield."""
+    if path is None:
+        yield sys.stdin.buffer, MAX_FILE_BYTES
+        return
+    path = Path(path).expanduser()
+    unpacked = min(MAX_FILE_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size))
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive, archive.open(_only_text(archive)) as member:
+            yield member, unpacked
+    elif path.suffix.lower() == ".gz":
+        with gzip.open(path) as packed:
+            yield packed, unpacked
+    else:
+        with path.open("rb") as plain:
+            yield plain, MAX_FILE_BYTES
+
+
+def _only_text(archive: zipfile.ZipFile) -> str:
+    """The archive's one data file, passing over Anki's `_about.txt`, notes and macOS debris."""
+    names = [
+        name
+        for name in archive.namelist()
+        if not name.endswith("/")
+        and not name.startswith("__MACOSX/")
+        and not PurePosixPath(name).name.lower().startswith(("_about", ".", "readme", "licen"))
+    ]
+    if len(names) != 1:
+        raise NmtError(
+            f"{archive.filename} holds {len(names)} data files, not one: unpack it and name a file"
+        )
+    return names[0]
+
+
+def _chunks(stream: IO[bytes] | gzip.GzipFile, limit: int, name: str) -> Iterator[bytes]:
+    total = 0
+    while chunk := stream.read(2**16):
+        total += len(chunk)
+        if total > limit:
+            raise NmtError(
+                f"{name} is over the limit of {limit // 2**20:,} MB of text "
+                f"(4 GB a file; {MAX_EXPANSION} times its packed size for an archive)"
+            )
+        yield chunk
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace `path` in one step, so that a kill or a full disk leaves the old file whole."""
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(content.encode() if isinstance(content, str) else content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            partial.chmod(path.stat().st_mode)
+        partial.replace(path)
+    except OSError as error:
+        raise NmtError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if partial.exists():
+            partial.unlink()

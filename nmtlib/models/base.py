@@ -1,0 +1,46 @@
+"""What training and decoding ask of every model."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from nmtlib.backend import Tensor, keras, ops
+from nmtlib.errors import NmtError
+
+State = Any  # nested tensors, each with one row for each hypothesis
+# step(tokens, state) -> logits (rows, vocabulary), next state, attention (rows, source)
+Step = Callable[[Tensor, State], tuple[Tensor, State, Tensor]]
+
+
+class TranslationModel(keras.Model):
+    def call(
+        self, source: Tensor, previous: Tensor, training: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """Score every target position at once, given the true previous tokens.
+
+        source: (batch, source); previous: (batch, target), beginning with the start token.
+        Returns logits (batch, target, vocabulary) and attention (batch, target, source).
+        """
+        raise NotImplementedError
+
+    def start(self, source: Tensor, beam: int) -> tuple[Step, State]:
+        """Encode `source`, and return the step function and first state of `beam` rows each."""
+        raise NotImplementedError
+
+    def named_weights(self) -> dict[str, keras.Variable]:
+        """Weights under the names that saved models use: the layer's, then the weight's."""
+        return {f"{layer.name}/{w.name}": w for layer in self.layers for w in layer.weights}
+
+
+def read_variables(variables: Mapping[str, keras.Variable]) -> dict[str, np.ndarray]:
+    return {name: ops.convert_to_numpy(variable) for name, variable in variables.items()}
+
+
+def assign_variables(
+    variables: Mapping[str, keras.Variable], values: Mapping[str, np.ndarray]
+) -> None:
+    for name, variable in variables.items():
+        if name not in values or values[name].shape != tuple(variable.shape):
+            raise NmtError(f"the saved weights do not fit the model in config.json, at {name}")
+        variable.assign(values[name])

@@ -1,0 +1,177 @@
+"""Text to ids and back: whole words or SentencePiece subwords, behind one interface.
+
+Both kinds mark a piece that follows a space with `▁`, so joining pieces restores the text.
+"""
+
+import io
+import json
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import sentencepiece
+
+from nmtlib.config import TokenizerConfig
+from nmtlib.corpus.pairs import Pair
+from nmtlib.log import log
+
+PAD, UNK, BOS, EOS = range(4)
+SPECIAL_PIECES = ("<pad>", "<unk>", "<s>", "</s>")
+SPACE = "▁"
+_FIT_SENTENCES = 200_000  # more text hardly changes a vocabulary, and costs time and memory
+
+
+def is_punctuation(text: str) -> bool:
+    return all(unicodedata.category(character).startswith("P") for character in text)
+
+
+class Tokenizer(ABC):
+    vocabulary: list[str]  # the piece of each id
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    @abstractmethod
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        """The ids of each text, without start or end tokens."""
+
+    @abstractmethod
+    def decode(self, ids: Sequence[int]) -> str:
+        """The text of `ids`. Padding, start and end tokens are left out."""
+
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """What the constructor takes."""
+
+    def encode(self, text: str) -> list[int]:
+        return self.encode_all([text])[0]
+
+    def pieces(self, ids: Sequence[int]) -> list[str]:
+        return [self.vocabulary[token] for token in ids]
+
+    def unknown_words(self, text: str) -> list[str]:
+        """The words of `text` that the model will read as `<unk>`."""
+        return []
+
+    def word_spans(self, ids: Sequence[int]) -> list[slice]:
+        """Which ids make up each word. Punctuation and special tokens stand alone."""
+        starts, previous_alone = [], True
+        for position, piece in enumerate(self.pieces(ids)):
+            alone = ids[position] <= EOS or (piece not in "'-" and is_punctuation(piece))
+            follows_bare_space = position > 0 and self.vocabulary[ids[position - 1]] == SPACE
+            if (alone or previous_alone or piece.startswith(SPACE)) and not follows_bare_space:
+                starts.append(position)
+            previous_alone = alone or (
+                piece != SPACE and piece[0] == SPACE and is_punctuation(piece[1:])
+            )
+        return [slice(*ends) for ends in zip(starts, [*starts[1:], len(ids)], strict=False)]
+
+
+class WordTokenizer(Tokenizer):
+    """One id for each frequent word. Any other word becomes `<unk>`, and is lost."""
+
+    def __init__(self, saved: bytes) -> None:
+        self.vocabulary = json.loads(saved)
+        self._ids = {piece: n for n, piece in enumerate(self.vocabulary) if n > EOS}
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], size: int) -> Self:
+        counts = Counter(piece for text in texts for piece in cls.split(text))
+        frequent = [piece for piece, _ in counts.most_common(size - len(SPECIAL_PIECES))]
+        return cls(json.dumps([*SPECIAL_PIECES, *frequent], ensure_ascii=False).encode())
+
+    @staticmethod
+    def split(text: str) -> list[str]:
+        """Cut at spaces, then peel punctuation off both ends of each word."""
+        pieces = []
+        for word in text.split():
+            start, end = 0, len(word)
+            while start < end and is_punctuation(word[start]):
+                start += 1
+            while start < end and is_punctuation(word[end - 1]):
+                end -= 1
+            first, *rest = filter(None, [*word[:start], word[start:end], *word[end:]])
+            pieces += [SPACE + first, *rest]
+        return pieces
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return [[self._ids.get(piece, UNK) for piece in self.split(text)] for text in texts]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        pieces = (" <unk>" if n == UNK else self.vocabulary[n] if n > EOS else "" for n in ids)
+        return "".join(pieces).replace(SPACE, " ").strip()
+
+    def unknown_words(self, text: str) -> list[str]:
+        return [piece.lstrip(SPACE) for piece in self.split(text) if piece not in self._ids]
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(self.vocabulary, ensure_ascii=False).encode()
+
+
+class SubwordTokenizer(Tokenizer):
+    """Byte-pair encoding. A character never seen is spelled in bytes, so nothing is unknown."""
+
+    def __init__(self, saved: bytes) -> None:
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=saved)
+        self.vocabulary = self._processor.id_to_piece(list(range(len(self._processor))))
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], size: int) -> Self:
+        texts = texts[:: 1 + len(texts) // _FIT_SENTENCES]
+        smallest = len(set("".join(texts)) | {" "}) + 256 + len(SPECIAL_PIECES)
+        saved = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(texts),
+            model_writer=saved,
+            model_type="bpe",
+            vocab_size=max(size, smallest),
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            byte_fallback=True,
+            split_digits=True,
+            normalization_rule_name="identity",
+            max_sentence_length=2**14,
+            pad_id=PAD,
+            unk_id=UNK,
+            bos_id=BOS,
+            eos_id=EOS,
+            num_threads=1,
+            minloglevel=2,
+        )
+        tokenizer = cls(saved.getvalue())
+        if len(tokenizer) != size:
+            why = "to hold its alphabet" if len(tokenizer) > size else "as it offers no more"
+            log.info(f"Vocabulary: {len(tokenizer):,} pieces for this corpus, not {size:,}, {why}.")
+        return tokenizer
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._processor.encode(list(texts))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._processor.decode([int(token) for token in ids if token > EOS])
+
+    def to_bytes(self) -> bytes:
+        return self._processor.serialized_model_proto()
+
+
+TOKENIZERS: dict[str, type[WordTokenizer] | type[SubwordTokenizer]] = {
+    "words": WordTokenizer,
+    "subwords": SubwordTokenizer,
+}
+
+
+class Tokenizers(NamedTuple):
+    source: Tokenizer
+    target: Tokenizer
+
+
+def fit_tokenizers(pairs: list[Pair], config: TokenizerConfig) -> Tokenizers:
+    """Subwords are shared by both languages, so that a name can be copied piece by piece."""
+    sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
+    fit, size = TOKENIZERS[config.kind].fit, config.vocabulary_size
+    if config.kind == "words":
+        return Tokenizers(fit(sources, size), fit(targets, size))
+    joint = fit(sources + targets, size)
+    return Tokenizers(joint, joint)

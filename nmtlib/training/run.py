@@ -1,0 +1,240 @@
+"""One training run: start it, resume it, or reuse it if it has finished."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from nmtlib import __version__, paths
+from nmtlib.config import Config
+from nmtlib.corpus.catalogue import load_corpus
+from nmtlib.corpus.pairs import Corpus
+from nmtlib.corpus.splits import Splits, short_hash, split_corpus
+from nmtlib.errors import NmtError
+from nmtlib.files import PARTIAL_SUFFIX
+from nmtlib.log import log
+from nmtlib.presets import make_config, protocol_of
+from nmtlib.tokenization import fit_tokenizers
+from nmtlib.training.batches import Batches
+from nmtlib.training.history import History
+from nmtlib.translation.folder import Description, ModelFolder
+from nmtlib.translation.translator import Translator
+
+TRAINING_VERSION = 1  # raise it when a change alters what a config and a corpus train to
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    record: dict[str, Any]
+    reused: bool
+
+    def __repr__(self) -> str:
+        return f"Run({self.folder.name})"
+
+    @cached_property
+    def translator(self) -> Translator:
+        return Translator(self.folder)
+
+
+def run_key(config: Config, corpus: Corpus) -> str:
+    described = json.dumps([config.model_dump(), corpus.fingerprint, TRAINING_VERSION])
+    return hashlib.sha256(described.encode()).hexdigest()[:12]
+
+
+def train(
+    corpus: Corpus | str | Path,
+    config: Config | None = None,
+    folder: str | Path | None = None,
+    *,
+    runs_dir: str | Path | None = None,
+    reuse: bool = True,
+    started: float | None = None,
+) -> Run:
+    """Train into `folder`, or else into a folder under `runs_dir` named after the run.
+
+    The same call again resumes an unfinished run and returns a finished one, unless
+    `reuse=False`. `started`, on `time.monotonic`'s clock, counts earlier work against `minutes`.
+    """
+    started = time.monotonic() if started is None else started
+    config = config or make_config()
+    corpus = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
+    if corpus.synthetic:
+        log.info(f"Training on the {corpus.label}.")
+    if (protocol := protocol_of(config)) != "sound":
+        log.info(f"Protocol `{protocol}`: its figures are only for comparison with the report.")
+    splits = split_corpus(corpus, config.data)
+    if not splits.train or not splits.dev:
+        raise NmtError(
+            f"{corpus.name} is too small to split: it gives {len(splits.train)} training and "
+            f"{len(splits.dev)} dev pairs; use at least 50 different sentences"
+        )
+
+    folder = folder or Path(runs_dir or paths.writable("models")) / run_key(config, corpus)
+    saved = ModelFolder(folder)
+    with _exclusive(saved, config, corpus):
+        if reuse and saved.record_file.exists() and saved.description().config == config:
+            log.info(f"Reusing the finished run {saved.path.name}.")
+            record = saved.record()
+            log.info(describe_stop(record))
+            return Run(saved.path, record, reused=True)
+        if not reuse:
+            saved.checkpoint_file.unlink(missing_ok=True)
+        record = _train_into(saved, config, corpus, splits, started)
+    log.info(describe_stop(record))
+    return Run(saved.path, record, reused=False)
+
+
+def describe_stop(record: dict[str, Any]) -> str:
+    training, done = record["config"]["training"], len(record["history"])
+    if record["stopped_by"] == "patience":
+        of = f" of {training['epochs']}" if training["epochs"] else ""
+        ending = (
+            f"Stopped early after epoch {done}{of}: "
+            f"the dev loss had not fallen for {training['patience']} epochs."
+        )
+    else:
+        ending = f"Trained for the {training[record['stopped_by']]:g} {record['stopped_by']} asked."
+    return f"{ending} Kept the weights of epoch {record['best_epoch']}."
+
+
+@contextmanager
+def _exclusive(saved: ModelFolder, config: Config, corpus: Corpus) -> Iterator[None]:
+    """Hold the folder for this run alone, or refuse it if it holds anything else."""
+    _check_folder(saved, config, corpus)
+    saved.path.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(saved.path / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        log.info(f"Waiting for another process that is training {saved.path.name}.")
+        lock.acquire()
+    try:
+        _check_folder(saved, config, corpus)
+        for leftover in saved.path.glob(f".*{PARTIAL_SUFFIX}"):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def _check_folder(saved: ModelFolder, config: Config, corpus: Corpus) -> None:
+    if not saved.path.exists():
+        return
+    if not saved.path.is_dir():
+        raise NmtError(f"{saved.path} is a file; name a new or empty folder")
+    names = [file.name for file in saved.path.iterdir() if not file.name.endswith(PARTIAL_SUFFIX)]
+    if set(names) <= {_LOCK, ".DS_Store"}:
+        return
+    if not saved.description_file.exists():
+        raise NmtError(f"{saved.path} holds other files; name a new or empty folder")
+    old = saved.description()
+    same_corpus = old.corpus_fingerprint == corpus.fingerprint
+    # At a constant rate, a run of four epochs begins as one of two does, so it can go on from it.
+    extends = (
+        saved.checkpoint_file.exists()
+        and not config.training.decay
+        and 0 < (old.config.training.epochs or 0) < (config.training.epochs or 0)
+        and old.config.override({"training.epochs": config.training.epochs}) == config
+    )
+    if not same_corpus or not (old.config == config or extends):
+        difference = "other settings" if same_corpus else "another corpus"
+        raise NmtError(f"{saved.path} holds a run with {difference}; name a new or empty folder")
+
+
+def _train_into(
+    saved: ModelFolder, config: Config, corpus: Corpus, splits: Splits, started: float
+) -> dict[str, Any]:
+    # Keras loads only here, so that a reused run or a mistake in the call answers at once.
+    from nmtlib import backend
+    from nmtlib.models import build_model
+    from nmtlib.models.base import read_variables
+    from nmtlib.training.checkpoint import load_checkpoint, save_checkpoint
+    from nmtlib.training.loop import compile_objective, fit
+
+    settings, resuming = config.training, saved.checkpoint_file.exists()
+    seen = splits.train + (splits.dev + splits.test if config.tokenizer.fit_on == "all" else [])
+    tokenizers = saved.tokenizers() if resuming else fit_tokenizers(seen, config.tokenizer)
+    # Every shape costs JAX a compilation. Elsewhere more shapes only mean less padding.
+    shapes, dev_shapes = (6, 2) if backend.COMPILES_EACH_SHAPE else (32, 8)
+    limit = config.data.max_tokens
+    batches = Batches(splits.train, tokenizers, settings.batch_size, shapes, limit, settings.seed)
+    dev = Batches(splits.dev, tokenizers, 128, dev_shapes, limit)
+    if not len(batches) or not len(dev):
+        raise NmtError(f"the pairs of {corpus.name} are longer than data.max_tokens={limit}")
+    over_limit = len(splits.train) - len(batches.kept)
+
+    description = Description.of(
+        config,
+        corpus,
+        tokenizers,
+        longest_source=int(batches.sources.lengths[batches.kept].max()),
+        held_out_percent=splits.held_out_percent,
+    )
+    precision = settings.precision
+    if precision == "auto":
+        precision = backend.choose_precision(recurrent=True)  # type: ignore[assignment]
+    backend.keras.utils.set_random_seed(settings.seed)
+    model = build_model(config.model, description.sizes, precision)
+    objective = compile_objective(model, settings, precision)
+    hardware = backend.describe() | {"precision": precision}
+    log.info(
+        f"Training {model.count_params():,} weights on {len(batches.kept):,} pairs"
+        + (f" ({over_limit:,} over {limit} tokens left out)" if over_limit else "")
+        + f": {hardware['device']}, {precision}, {hardware['backend']}."
+    )
+
+    history = History()
+    if resuming:
+        history = load_checkpoint(saved.checkpoint_file, model, objective.optimizer)
+        log.info(f"Resuming after epoch {len(history.epochs)}.")
+    saved.record_file.unlink(missing_ok=True)
+    trained_on = np.unique(np.array([short_hash(pair.source) for pair in splits.train], np.uint64))
+    saved.write_setup(description, tokenizers, trained_on)
+
+    def save_epoch() -> None:
+        # Weights first: killed between the two, the run repeats this epoch and writes both again.
+        if history.best_epoch == len(history.epochs):
+            saved.write_weights(read_variables(model.named_weights()))
+        save_checkpoint(saved.checkpoint_file, model, objective.optimizer, history)
+
+    stopped_by = fit(objective, batches, dev, history, started - history.seconds, save_epoch)
+    dev_lengths = dev.targets.lengths[dev.kept]
+    longest_target = max(batches.targets.lengths[batches.kept].max(), dev_lengths.max())
+    record = {
+        "nmtlib": __version__,
+        "training_version": TRAINING_VERSION,
+        "protocol": protocol_of(config),
+        "config": config.model_dump(mode="json"),
+        "corpus": {
+            "name": corpus.label,
+            "fingerprint": corpus.fingerprint,
+            "pairs": len(corpus.pairs),
+            "dropped": splits.dropped | ({"too_many_tokens": over_limit} if over_limit else {}),
+            "train": len(batches.kept),
+            "dev": len(splits.dev),
+            "test": len(splits.test),
+            # Of the dev positions, were every target padded to the longest, as report A does.
+            "padding_share": float(1 - dev_lengths.mean() / longest_target),
+        },
+        "hardware": hardware,
+        "weights": model.count_params(),
+        "steps": history.steps,
+        "seconds": round(history.seconds, 1),
+        "stopped_by": stopped_by,
+        "best_epoch": history.best_epoch,
+        "history": history.epochs,
+    }
+    saved.write_record(record)
+    if stopped_by != "epochs" or settings.decay:  # else a larger `epochs` may go on from it
+        saved.checkpoint_file.unlink()
+    return record

@@ -1,0 +1,68 @@
+"""Runs a saved model in Keras: batched search, and attention for a given translation."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nmtlib import backend
+from nmtlib.backend import Tensor, ops
+from nmtlib.decoding import beam_search
+from nmtlib.models import build_model
+from nmtlib.models.base import assign_variables
+from nmtlib.tokenization import BOS, EOS, PAD
+from nmtlib.translation.folder import Description
+
+Ids = list[int]
+
+
+def length_limit(source_length: Any) -> Any:
+    """The most tokens in a translation, by the length of its source; both count the end token."""
+    return 3 * source_length + 8
+
+
+class KerasEngine:
+    def __init__(self, description: Description, weights: dict[str, np.ndarray]) -> None:
+        # float32, so that a sentence's translation does not depend on the others in its batch.
+        self.model = build_model(description.config.model, description.sizes)
+        assign_variables(self.model.named_weights(), weights)
+        self._searches: dict[tuple[int, float], Callable[..., Any]] = {}
+        self._attend = backend.compile_inference(lambda *pair: self.model(*pair)[1], self.model)
+
+    def search(
+        self, sources: list[Ids], beam: int, length_penalty: float
+    ) -> list[tuple[Ids, float, bool]]:
+        """For each source: the best translation, its score, and whether it ran into the limit."""
+        if (beam, length_penalty) not in self._searches:
+
+            def search(source: Tensor) -> Any:
+                limits = length_limit(ops.sum(ops.cast(source != PAD, "int32"), axis=1))
+                step, state = self.model.start(source, beam)
+                longest = length_limit(ops.shape(source)[1])
+                return beam_search(step, state, limits, longest, beam, length_penalty)
+
+            self._searches[beam, length_penalty] = backend.compile_inference(search, self.model)
+        found = self._searches[beam, length_penalty](_pad([[*ids, EOS] for ids in sources]))
+        results = []
+        for source, tokens, score in zip(
+            sources, found.tokens[:, 0], found.scores[:, 0], strict=False
+        ):
+            ids = tokens[tokens > EOS].tolist()
+            results.append((ids, float(score), len(ids) + 1 >= length_limit(len(source) + 1)))
+        return results
+
+    def attention(self, source: Ids, target: Ids) -> np.ndarray:
+        """(target + 1, source + 1), with the end tokens. An unmasked model adds its padding."""
+        weights = self._attend(_pad([[*source, EOS]]), _pad([[BOS, *target]]))[0, : len(target) + 1]
+        return weights[:, : len(source) + 1] if self.model.config.masking else weights
+
+
+def _pad(rows: list[Ids]) -> np.ndarray:
+    height, width = len(rows), max(map(len, rows))
+    if backend.COMPILES_EACH_SHAPE:  # round up to powers of two, to bound the compilations
+        height, width = (1 << (size - 1).bit_length() for size in (height, max(16, width)))
+    padded = np.full((height, width), PAD, np.int32)
+    for number in range(height):
+        row = rows[number % len(rows)]
+        padded[number, : len(row)] = row
+    return padded
