@@ -59,6 +59,19 @@ def read_lines(path: str | Path | None, encoding: str = "utf-8") -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
+def read_aligned_lines(paths: list[Path], encoding: str = "utf-8") -> list[list[str]]:
+    """The lines of files that must be equally long, but for blank lines at the end."""
+    files = [read_lines(path, encoding) for path in paths]
+    shortest, shared = min(zip(paths, map(len, files), strict=True), key=lambda file: file[1])
+    for path, lines in zip(paths, files, strict=True):
+        if any(line.strip() for line in lines[shared:]):
+            raise NmtError(
+                f"{path} has {len(lines):,} lines but {shortest} has {shared:,}: "
+                "aligned files need the same number"
+            )
+    return [lines[:shared] for lines in files]
+
+
 @contextmanager
 def _open_binary(path: str | Path | None) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, int]]:
     """An open stream, and the most bytes that it may yield."""
@@ -108,11 +121,15 @@ def _chunks(stream: IO[bytes] | gzip.GzipFile, limit: int, name: str) -> Iterato
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` in one step, so that a kill or a full disk leaves the old file whole."""
+    content = content.encode() if isinstance(content, str) else content
+    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+        path.write_bytes(content)
+        return
     path = path.resolve()
     partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
-            stream.write(content.encode() if isinstance(content, str) else content)
+            stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
         if path.exists():

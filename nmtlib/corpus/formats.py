@@ -1,6 +1,7 @@
 """Corpus files: one table (tab-separated or CSV), or two aligned files."""
 
 import csv
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from nmtlib.corpus.cleaning import normalize
 from nmtlib.corpus.headers import header_columns
 from nmtlib.corpus.pairs import Pair
 from nmtlib.errors import NmtError
-from nmtlib.files import MAX_LINE_CHARACTERS, read_lines
+from nmtlib.files import MAX_LINE_CHARACTERS, read_aligned_lines, read_lines
 
 Row = list[str]
 _SAMPLE_ROWS = 1000
@@ -22,14 +23,8 @@ _NOT_A_SENTENCE = re.compile(r"\d*")  # a row number, or nothing
 
 def read_aligned(source_file: Path, target_file: Path, encoding: str = "utf-8") -> list[Pair]:
     """Line n of one file translates line n of the other."""
-    sources, targets = read_lines(source_file, encoding), read_lines(target_file, encoding)
-    shared = min(len(sources), len(targets))
-    if any(line.strip() for line in sources[shared:] + targets[shared:]):
-        raise NmtError(
-            f"{source_file} has {len(sources):,} lines but {target_file} has {len(targets):,}: "
-            "aligned files need the same number"
-        )
-    rows = _filled_rows(zip(sources, targets, strict=False))
+    sources, targets = read_aligned_lines([source_file, target_file], encoding)
+    rows = _filled_rows(zip(sources, targets, strict=True))
     if rows and header_columns(rows[0]):
         del rows[0]
     return [Pair(*row) for row in rows]
@@ -38,15 +33,11 @@ def read_aligned(source_file: Path, target_file: Path, encoding: str = "utf-8") 
 def read_table(path: Path, encoding: str = "utf-8") -> list[Pair]:
     """A row holds a source, a target, and perhaps more cells (Anki's attribution)."""
     lines = read_lines(path, encoding)
-    sample = [line for line in lines[:_SAMPLE_ROWS] if line.strip()]
-    if not sample:
-        sample = [line for line in lines if line.strip()][:_SAMPLE_ROWS]
-    tabbed = sum("\t" in line for line in sample)
-    is_tabbed = 2 * tabbed >= len(sample[_TITLE_ROWS:] or sample[:1])
+    sample = list(itertools.islice(filter(str.strip, lines), _SAMPLE_ROWS))
+    is_tabbed = 3 * sum("\t" in line for line in sample) >= len(sample)
     rows = _tab_rows(lines) if is_tabbed else _csv_rows(lines, sample, path)
 
-    # Rows of one cell at the top are a title. The first wider row may be a header.
-    start = next((n for n, row in enumerate(rows[:_TITLE_ROWS]) if _width(row) > 1), 0)
+    start = _after_title(rows)
     if rows and (columns := header_columns(rows[start])):
         rows = rows[start + 1 :]
     else:
@@ -58,8 +49,9 @@ def _filled_rows(rows: Iterable[Iterable[str]]) -> list[Row]:
     return [cells for row in rows if any(cells := [normalize(cell) for cell in row])]
 
 
-def _width(row: Row) -> int:
-    return sum(map(bool, row))
+def _after_title(rows: list[Row]) -> int:
+    """The first row that fills two cells. A title fills one."""
+    return next((n for n, row in enumerate(rows[:_TITLE_ROWS]) if sum(map(bool, row)) > 1), 0)
 
 
 def _parse_quoted(lines: list[str], delimiter: str) -> list[Row]:
@@ -95,7 +87,7 @@ def _csv_rows(lines: list[str], sample: list[str], path: Path) -> list[Row]:
         except csv.Error as error:
             problem = f"its quotes do not pair up as CSV ({error})"
             continue
-        start = next((n for n, row in enumerate(rows[:_TITLE_ROWS]) if _width(row) > 1), 0)
+        start = _after_title(rows)
         widths = Counter(len(row) for row in rows[start:])
         if len(widths) == 1 and 1 not in widths:
             readings.append(rows)

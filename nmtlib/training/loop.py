@@ -24,6 +24,11 @@ from nmtlib.training.optimizer import Optimizer
 _REPLAN_STEPS = 20
 
 
+def shape_budget() -> int:
+    """How many batch shapes to allow. More mean less padding, but each costs JAX a compilation."""
+    return 4 if backend.COMPILES_EACH_SHAPE else 24
+
+
 def compile_objective(model: TranslationModel, config: TrainingConfig, precision: str) -> Objective:
     objective = Objective(model, config.label_smoothing)
     optimizer = Optimizer(config, model.named_weights(), precision)

@@ -159,16 +159,14 @@ def _train_into(
     from nmtlib.models import build_model
     from nmtlib.models.base import read_variables
     from nmtlib.training.checkpoint import load_checkpoint, save_checkpoint
-    from nmtlib.training.loop import compile_objective, fit
+    from nmtlib.training.loop import compile_objective, fit, shape_budget
 
     settings, resuming = config.training, saved.checkpoint_file.exists()
     seen = splits.train + (splits.dev + splits.test if config.tokenizer.fit_on == "all" else [])
     tokenizers = saved.tokenizers() if resuming else fit_tokenizers(seen, config.tokenizer)
-    # Every shape costs JAX a compilation. Elsewhere more shapes only mean less padding.
-    shapes, dev_shapes = (6, 2) if backend.COMPILES_EACH_SHAPE else (32, 8)
-    limit = config.data.max_tokens
+    shapes, limit = shape_budget(), config.data.max_tokens
     batches = Batches(splits.train, tokenizers, settings.batch_size, shapes, limit, settings.seed)
-    dev = Batches(splits.dev, tokenizers, 128, dev_shapes, limit)
+    dev = Batches(splits.dev, tokenizers, 128, shapes // 3, limit)
     if not len(batches) or not len(dev):
         raise NmtError(f"the pairs of {corpus.name} are longer than data.max_tokens={limit}")
     over_limit = len(splits.train) - len(batches.kept)

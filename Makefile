@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lab lint notebooks gpu-check
+
+run: $(VENV)/installed  ## train a small attention model, translate, and draw a heatmap
+	$(BIN)/papermill notebooks/04_attention.ipynb out.ipynb -p epochs 4 \
+		--no-progress-bar --log-level WARNING --stdout-file -
+
+test: $(VENV)/installed  ## run the tests, which also execute every notebook
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lab: $(VENV)/installed  ## open the notebooks in JupyterLab
+	$(BIN)/jupyter lab notebooks
+
+lint: $(VENV)/installed  ## check style, types and the order of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: $(VENV)/installed  ## execute the notebooks in place, ready to commit
+	$(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb
+
+gpu-check: $(VENV)/installed  ## install the CUDA libraries, then compare the GPU with the CPU
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[gpu]"
+	$(BIN)/nmt gpu-check
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@

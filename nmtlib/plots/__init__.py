@@ -1,0 +1,18 @@
+"""Figures. Each function returns a matplotlib `Figure`, which a notebook shows as its result."""
+
+from nmtlib.plots.architecture import architecture
+from nmtlib.plots.attention import heatmap, matrix
+from nmtlib.plots.corpus import batch_grid, histograms, lines
+from nmtlib.plots.results import bleu_by_length, compare_runs, learning_curves
+
+__all__ = [
+    "architecture",
+    "batch_grid",
+    "bleu_by_length",
+    "compare_runs",
+    "heatmap",
+    "histograms",
+    "learning_curves",
+    "lines",
+    "matrix",
+]

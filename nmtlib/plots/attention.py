@@ -1,0 +1,38 @@
+"""Attention heatmaps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nmtlib.plots.style import finish, new_figure
+from nmtlib.translation.alignment import Alignment
+
+
+def heatmap(alignment: Alignment, title: str | None = None, corpus: str = "") -> Figure:
+    """A row for each word written, shaded by how much it attended to each word read."""
+    title = alignment.translation if title is None else title
+    return matrix(alignment.weights, alignment.source, alignment.target, title, corpus)
+
+
+def matrix(
+    weights: np.ndarray, source: Sequence[str], target: Sequence[str], title: str, corpus: str = ""
+) -> Figure:
+    """weights: (target, source), from 0 to 1."""
+    cell = min(0.42, 16 / max(weights.shape))  # inches
+    figure, axes = new_figure(max(5.5, 2.8 + cell * len(source)), 2.0 + cell * len(target))
+    image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+    axes.set_xticks(range(len(source)), source, rotation=45, ha="left", rotation_mode="anchor")
+    axes.set_yticks(range(len(target)), target)
+    axes.tick_params(labeltop=True, labelbottom=False, length=0)
+    axes.xaxis.set_label_position("top")
+    axes.set(xlabel="read (source)", ylabel="written (translation)")
+    axes.grid(False)
+    if cell > 0.3:
+        for row, column in np.argwhere(weights >= 0.15):
+            weight = weights[row, column]
+            colour = "white" if weight > 0.55 else "0.15"
+            label = f"{weight:.2f}".removeprefix("0")[:3]
+            axes.text(column, row, label, ha="center", va="center", color=colour, fontsize=8)
+    figure.colorbar(image, label="attention weight", shrink=0.7)
+    return finish(figure, title, corpus)

@@ -1,0 +1,79 @@
+"""Pictures of runs, drawn from their records."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nmtlib.corpus.pairs import SYNTHETIC_LABEL
+from nmtlib.plots.style import colour_of, finish, new_figure
+
+Record = dict[str, Any]
+
+
+def provenance(records: list[Record]) -> str:
+    """The corpus and protocol, for the corner of a figure."""
+    corpora = dict.fromkeys(record["corpus"]["name"] for record in records)
+    if SYNTHETIC_LABEL in corpora:
+        return SYNTHETIC_LABEL
+    protocols = dict.fromkeys(record["protocol"] for record in records)
+    return f"{', '.join(corpora)}; protocol {', '.join(protocols)}"
+
+
+def _by_name(records: list[Record]) -> dict[str, list[Record]]:
+    groups: dict[str, list[Record]] = {}
+    for record in records:
+        groups.setdefault(record["name"], []).append(record)
+    return groups
+
+
+def learning_curves(record: Record, name: str, title: str | None = None) -> Figure:
+    """Loss and accuracy by epoch, on real tokens only."""
+    figure, panels = new_figure(9, 3.6, ncols=2)
+    history, best = record["history"], record["best_epoch"]
+    epochs = [row["epoch"] for row in history]
+    for axes, key, label in zip(panels, ("loss", "accuracy"), ("loss per token", "token accuracy"), strict=True):
+        style = {"color": colour_of(name), "marker": "o", "markersize": 3}
+        axes.plot(epochs, [row[key] for row in history], "--", label="training", alpha=0.6, **style)
+        axes.plot(epochs, [row[f"dev_{key}"] for row in history], label="dev", **style)
+        axes.axvline(best, color="0.3", linewidth=1, linestyle=":", label="weights kept")
+        axes.set(xlabel="epoch", ylabel=label)
+        axes.locator_params("x", integer=True, min_n_ticks=1)
+    panels[0].legend()
+    title = title or f"{name}: the dev loss is lowest after epoch {best} of {len(history)}"
+    return finish(figure, title, provenance([record]))
+
+
+def bleu_by_length(records: list[Record], title: str) -> Figure:
+    """Test sacreBLEU for each band of source lengths; the mean where there are several seeds."""
+    figure, axes = new_figure()
+    for name, runs in _by_name(records).items():
+        bands = runs[0]["scores"]["by_length"]
+        labels = [f"{band}\n({bands[band]['sentences']})" for band in bands]
+        means = [np.mean([run["scores"]["by_length"][band]["bleu"] for run in runs]) for band in bands]
+        axes.plot(labels, means, marker="o", color=colour_of(name), label=name)
+    axes.set(xlabel="words in the source (test sentences)", ylabel="sacreBLEU", ylim=(0, None))
+    axes.legend()
+    return finish(figure, title, provenance(records))
+
+
+def compare_runs(records: list[Record], title: str) -> Figure:
+    """A bar for each experiment's mean sacreBLEU, and a dot and a 95% interval for each seed."""
+    groups = _by_name(records)
+    figure, axes = new_figure(7.5, 1.5 + 0.45 * len(groups))
+    for row, (name, runs) in enumerate(groups.items()):
+        scores = [run["scores"] for run in runs]
+        mean = np.mean([score["bleu"] for score in scores])
+        axes.barh(row, mean, color=colour_of(name), alpha=0.8)
+        for seed, score in enumerate(scores):
+            height = row + 0.2 * (seed - (len(scores) - 1) / 2)
+            axes.plot(score["bleu_interval"], [height, height], color="0.15", linewidth=1)
+            axes.plot(score["bleu"], height, "o", color="0.15", markersize=3)
+        right = max(score["bleu_interval"][1] for score in scores)
+        axes.annotate(f"{mean:.1f}", (right, row), (6, 0), textcoords="offset points", va="center")
+    axes.set_yticks(range(len(groups)), list(groups))
+    axes.invert_yaxis()
+    axes.margins(x=0.1)
+    axes.grid(False, axis="y")
+    axes.set_xlabel("test sacreBLEU (dots: seeds; lines: 95% intervals)")
+    return finish(figure, title, provenance(records))

@@ -1,0 +1,92 @@
+"""Records of reference runs: a training record, its test scores, and BLEU's sentence counts.
+
+The counts allow a paired test against a recorded run, without keeping any corpus text.
+"""
+
+import base64
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmtlib import paths
+from nmtlib.errors import NmtError
+from nmtlib.evaluation import Evaluation
+from nmtlib.metrics import bleu_of
+from nmtlib.significance import Comparison, paired_test
+
+Record = dict[str, Any]
+
+
+def make_record(name: str, training_record: Record, evaluation: Evaluation) -> Record:
+    counts = zlib.compress(evaluation.statistics.T.astype("<u2").tobytes(), 9)
+    return {
+        "name": name,
+        **training_record,
+        "scores": evaluation.scores,
+        "bleu_statistics": base64.b64encode(counts).decode(),
+    }
+
+
+def load_records(name: str, folder: Path | None = None) -> list[Record]:
+    """The recorded runs of an experiment, one for each seed."""
+    files = sorted((folder or paths.bundled("results")).glob(f"{name}.seed*.json"))
+    return [json.loads(file.read_bytes()) for file in files]
+
+
+def sentence_counts(record: Record) -> np.ndarray:
+    counts = np.frombuffer(zlib.decompress(base64.b64decode(record["bleu_statistics"])), "<u2")
+    return counts.reshape(-1, record["scores"]["sentences"]).T.astype(np.int64)
+
+
+def same_data(first: Record, second: Record) -> bool:
+    """Whether two runs trained and were tested on the same sentences."""
+    return (
+        first["corpus"]["fingerprint"] == second["corpus"]["fingerprint"]
+        and first["config"]["data"] == second["config"]["data"]
+        and first["scores"]["test_set"] == second["scores"]["test_set"]
+    )
+
+
+def compare(first: Record, second: Record) -> Comparison:
+    """The paired bootstrap test of `first`'s sacreBLEU minus `second`'s."""
+    if first["scores"]["test_set"] != second["scores"]["test_set"]:
+        raise NmtError("these runs were scored on different test sets, so they cannot be paired")
+    return paired_test(sentence_counts(first), sentence_counts(second), bleu_of)
+
+
+def summarize(record: Record) -> dict[str, Any]:
+    """One flat row of a record's figures."""
+    scores, best = record["scores"], record["history"][record["best_epoch"] - 1]
+    real_share = 1 - record["corpus"]["padding_share"]
+    return {
+        "name": record["name"],
+        "corpus": record["corpus"]["name"],
+        "protocol": record["protocol"],
+        "seed": record["config"]["training"]["seed"],
+        "pairs": record["corpus"]["train"],
+        "weights": record["weights"],
+        "best epoch": record["best_epoch"],
+        "dev loss": best["dev_loss"],
+        "dev accuracy": best["dev_accuracy"],
+        # What report A would print: every padding position counts, as free and as right.
+        "padded loss": best["dev_loss"] * real_share,
+        "padded accuracy": 1 - (1 - best["dev_accuracy"]) * real_share,
+        **{f"BLEU-{order}": scores[f"bleu_{order}"] for order in range(1, 5)},
+        "F1": scores["f1"],
+        "sacreBLEU": scores["bleu"],
+        "chrF": scores["chrf"],
+    }
+
+
+def table(records: list[Record]) -> pd.DataFrame:
+    """A row for each experiment: the mean over its seeds. Different corpora are never pooled."""
+    rows = pd.DataFrame(map(summarize, records))
+    rows["fingerprint"] = [record["corpus"]["fingerprint"] for record in records]
+    groups = rows.groupby(["name", "corpus", "protocol", "fingerprint"], sort=False)
+    means = groups.mean().drop(columns="seed").assign(seeds=groups.size())
+    means = means.astype({"pairs": int, "weights": int})
+    return means.droplevel("fingerprint").reset_index(["corpus", "protocol"]).rename_axis(None)
