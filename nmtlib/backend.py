@@ -115,6 +115,13 @@ def as_dataset(batches: Callable[[], Iterator[dict[str, np.ndarray]]]) -> Any:
     )
 
 
+def trace_once(model: keras.Model) -> None:
+    """Give `fit` one graph for all shapes. It would trace three, relaxing a dimension each time."""
+    if NAME == "tensorflow":
+        step = tf.function(model.train_step, autograph=False).get_concrete_function
+        model.train_function = lambda batches: step(batches.element_spec)(next(batches))
+
+
 def compile_inference(function: Callable[..., Any], model: keras.Model) -> Callable[..., Any]:
     """Compile a function of integer arrays that reads the weights of `model`; NumPy comes out."""
     if NAME == "tensorflow":

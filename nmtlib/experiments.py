@@ -10,10 +10,11 @@ import pandas as pd
 from nmtlib import records
 from nmtlib.config import Config
 from nmtlib.corpus.catalogue import load_corpus
+from nmtlib.corpus.pairs import Corpus
 from nmtlib.errors import NmtError
 from nmtlib.evaluation import alignment_accuracy, evaluate
 from nmtlib.files import write_atomically
-from nmtlib.presets import Settings, make_config
+from nmtlib.presets import TUNED_RECIPE, Settings, make_config
 from nmtlib.training.run import train
 
 
@@ -31,7 +32,31 @@ class Experiment:
         return make_config(self.preset, self.protocol, pairs=self.pairs, seed=seed, settings=self.settings)
 
 
-EXPERIMENTS: dict[str, Experiment] = {}
+_MASKED_BLEU = (0.6249, 0.5145, 0.4552, 0.3046)
+_NO_ATTENTION: Settings = {"model.attention": "none"}
+_UNMASKED: Settings = {"model.masking": False}
+_LONGER: Settings = {"training.epochs": 30}
+
+EXPERIMENTS = {
+    # From the baseline to attention, one change a row.
+    "baseline": Experiment("baseline"),
+    "tuned-baseline": Experiment("baseline", settings=TUNED_RECIPE),
+    "teacher-forcing": Experiment(
+        "baseline", settings=TUNED_RECIPE | {"model.teacher_forcing": True}
+    ),
+    "no-attention": Experiment("attention", settings=_NO_ATTENTION),
+    "attention": Experiment("attention"),
+    # One change each from `attention`.
+    "unmasked": Experiment("attention", settings=_UNMASKED),
+    "feeding": Experiment("attention", settings={"model.attention_position": "feeding"}),
+    "attention-30": Experiment("attention", settings=_LONGER),
+    "no-attention-30": Experiment("attention", settings=_NO_ATTENTION | _LONGER),
+    "starter-attention": Experiment("attention", corpus="starter"),
+    # Beside report A's figures.
+    "report-baseline": Experiment("baseline", "report", published=(0.4953, 0.3695, 0.2916, 0.1433)),
+    "report-plain-attention": Experiment("plain-attention", "report", published=_MASKED_BLEU),
+    "report-attention": Experiment("attention", "report", _LONGER, published=_MASKED_BLEU),
+}
 
 
 def reproduce(names: list[str], folder: Path, seeds: list[int] | None = None) -> Iterator[Path]:
@@ -55,6 +80,15 @@ def reproduce(names: list[str], folder: Path, seeds: list[int] | None = None) ->
 def recorded(*names: str) -> list[records.Record]:
     """The records that ship with the project, for every seed of each experiment."""
     return [record for name in names for record in records.load_records(name)]
+
+
+def recorded_run(config: Config, corpus: Corpus) -> records.Record | None:
+    """The record of exactly this config on exactly this corpus, if one ships."""
+    for record in recorded(*EXPERIMENTS):
+        same_corpus = record["corpus"]["fingerprint"] == corpus.fingerprint
+        if same_corpus and Config.check(record["config"]) == config:
+            return record
+    return None
 
 
 def beside_published(*names: str) -> pd.DataFrame:

@@ -2,9 +2,11 @@
 
 import ast
 import inspect
+import itertools
 import textwrap
 from typing import Any, Literal
 
+import numpy as np
 from IPython import get_ipython
 from IPython.display import Markdown, display
 from pydantic import ConfigDict
@@ -39,7 +41,7 @@ def check_parameters(namespace: dict[str, Any], cells: list[str]) -> None:
     papermill only warns about a misspelt name, and passes `false` on as a string, which is true.
     `cells` is the code that has run so far.
     """
-    for before, cell in zip(cells, cells[1:], strict=False):
+    for before, cell in itertools.pairwise(cells):
         if cell.startswith(_PAPERMILL_MARK):
             declared = _assigned_names(before)
             if unknown := [name for name in _assigned_names(cell) if name not in declared]:
@@ -77,13 +79,11 @@ def show_source(*objects: Any) -> None:
 
 
 def check(answer: Any, expected: Any, tolerance: float = 0.01) -> None:
-    """Mark an exercise. An answer left as `None` has not been tried."""
-    import numpy as np
-
+    """Mark an exercise whose answer is a number or an array. `None` has not been tried."""
     if answer is None:
-        print("Not answered yet.")
-    elif isinstance(answer, str) or isinstance(expected, str):
-        print("Right." if answer == expected else "Not yet: try again.")
+        verdict = "Not answered yet."
+    elif np.shape(answer) == np.shape(expected) and np.allclose(answer, expected, 0, tolerance):
+        verdict = "Right."
     else:
-        right = np.shape(answer) == np.shape(expected) and np.allclose(answer, expected, 0, tolerance)
-        print("Right." if right else "Not yet: try again.")
+        verdict = "Not yet: try again."
+    display(Markdown(f"*{verdict}*"))

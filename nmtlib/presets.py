@@ -27,15 +27,38 @@ PROTOCOLS: dict[str, Settings] = {
     },
 }
 
-# From the baseline to masked attention, one change at a time.
-_ATTENTION: Settings = {"training.patience": 3}
-_UNMASKED = _ATTENTION | {"model.masking": False}
-_BIDIRECTIONAL = _UNMASKED | {"model.attention": "none"}
-_TEACHER_FORCED = _BIDIRECTIONAL | {"model.bidirectional": False, "model.decoder_units": 256}
+# How report A trains is the config's default: Adam on batches of 64, and no regularization.
+# This recipe was chosen on the dev side of 15,000 German pairs.
+TUNED_RECIPE: Settings = {
+    "tokenizer.vocabulary_size": 3000,
+    "model.embedding_size": 128,
+    "model.tie_embeddings": True,
+    "model.embedding_dropout": 0.3,
+    "model.output_dropout": 0.3,
+    "training.epochs": 12,
+    "training.patience": 5,
+    "training.batch_size": 128,
+    "training.optimizer": "muon",
+    "training.learning_rate": 0.008,
+    "training.warmup_steps": 50,
+    "training.decay": 0.7,
+    "training.weight_decay": 0.05,
+    "training.label_smoothing": 0.1,
+}
 
 PRESETS: dict[str, Settings] = {
-    "baseline": _TEACHER_FORCED | {"model.teacher_forcing": False, "model.masking": True},
-    "attention": _ATTENTION,
+    # Ours: as wide as the baseline, so that the two can be compared.
+    "attention": TUNED_RECIPE
+    | {"model.encoder_units": 128, "model.decoder_units": 256, "model.attention_units": 128},
+    # Report A's. It gives no widths for its first attention models; the defaults are assumed.
+    "baseline": {
+        "model.attention": "none",
+        "model.teacher_forcing": False,
+        "model.bidirectional": False,
+        "model.decoder_units": 256,
+        "training.patience": 3,
+    },
+    "plain-attention": {"training.patience": 3},
     "final": {
         "model.embedding_size": 512,
         "model.encoder_units": 512,

@@ -42,15 +42,6 @@ def sentence_counts(record: Record) -> np.ndarray:
     return counts.reshape(-1, record["scores"]["sentences"]).T.astype(np.int64)
 
 
-def same_data(first: Record, second: Record) -> bool:
-    """Whether two runs trained and were tested on the same sentences."""
-    return (
-        first["corpus"]["fingerprint"] == second["corpus"]["fingerprint"]
-        and first["config"]["data"] == second["config"]["data"]
-        and first["scores"]["test_set"] == second["scores"]["test_set"]
-    )
-
-
 def compare(first: Record, second: Record) -> Comparison:
     """The paired bootstrap test of `first`'s sacreBLEU minus `second`'s."""
     if first["scores"]["test_set"] != second["scores"]["test_set"]:

@@ -138,7 +138,7 @@ def test_padding_never_counts():
     logits[..., 0] = 9  # predicts padding everywhere
     padded, bare = (to_numpy(masked_totals(logits[:, :n], labels[:, :n], 0.1)) for n in (10, 3))
     assert (padded["tokens"], padded["correct"]) == (3, 0)
-    assert padded == pytest.approx(bare)
+    np.testing.assert_allclose(list(padded.values()), list(bare.values()), rtol=1e-6)
     log_probs = np.log(softmax(logits[0, :3]))
     loss = -log_probs[range(3), labels[0, :3]].sum()
     assert padded["loss"] == pytest.approx(loss, rel=1e-5)

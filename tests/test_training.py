@@ -97,7 +97,7 @@ def test_reuse_and_refusals(tmp_path, small_corpus):
     with pytest.raises(NmtError, match="other files"):
         train(small_corpus, config, tmp_path)
     with pytest.raises(NmtError, match="too small"):
-        train(Corpus("two", small_corpus.pairs[:2]), config, tmp_path / "two")
+        train(Corpus("two", small_corpus.pairs[:1]), config, tmp_path / "two")
     assert before == {file: file.read_bytes() for file in first.folder.glob("[!.]*")}
     assert list(tmp_path.iterdir()) == [first.folder]
 
@@ -180,7 +180,7 @@ def test_all_shapes_share_one_trace(tmp_path, starter, monkeypatch):
     traces, call = [], loop.Objective.compute_loss
     monkeypatch.setattr(loop.Objective, "compute_loss", lambda *a, **k: (traces.append(1), call(*a, **k))[1])
     train(starter, tiny_config(pairs=1000, epochs=1), tmp_path)
-    assert 1 <= len(traces) <= 2
+    assert len(traces) == 1
 
 
 def test_the_gpu_check_runs_here():

@@ -1,6 +1,8 @@
 """One look for every figure."""
 
 import logging
+import re
+import textwrap
 import warnings
 import zlib
 from functools import cache
@@ -18,7 +20,7 @@ PALETTE = sns.color_palette("colorblind")
 _MODEL_COLOURS = {
     "baseline": 7,
     "teacher-forcing": 5,
-    "bidirectional": 1,
+    "tuned-baseline": 1,
     "no-attention": 3,
     "unmasked": 9,
     "attention": 0,
@@ -37,7 +39,7 @@ _WIDE_FONTS = (
 
 def colour_of(name: str) -> tuple[float, float, float]:
     """The same colour for the same model throughout, whatever its protocol."""
-    model = name.removeprefix("report-").split(" ")[0]
+    model = re.sub(r"^(report|starter)-|-\d+$| .*", "", name)
     return PALETTE[_MODEL_COLOURS.get(model, zlib.crc32(model.encode()) % len(PALETTE))]
 
 
@@ -63,16 +65,19 @@ def new_figure(width: float = 7.5, height: float = 4.0, **grid: Any) -> tuple[Fi
 
 def finish(figure: Figure, title: str, corpus: str = "") -> Figure:
     """Add the title, the corpus that the figure comes from, and a note of any font it lacks."""
+    # Not matplotlib's `wrap`, which reads $ signs as mathematics whatever it is told.
+    columns = int(9 * figure.get_figwidth())
+    title = textwrap.fill(title, columns)
     if corpus == SYNTHETIC_LABEL:
         title, corpus = f"{title}\n({SYNTHETIC_LABEL})", ""
-    figure.suptitle(title, fontweight="bold", fontsize=12, wrap=True)
+    figure.suptitle(title, fontweight="bold", fontsize=12)
     notes = [corpus] if corpus else []
     text = "".join(label.get_text() for label in figure.findobj(Text))
     if set(map(ord, text)) - _drawable():
         notes.append("To see every character, install a font that has it, such as Noto Sans CJK.")
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
     if notes:
-        figure.supxlabel("  ".join(notes), x=0.99, ha="right", fontsize=8, color="0.4", wrap=True)
+        figure.supxlabel("\n".join(notes), x=0.99, ha="right", fontsize=8, color="0.4")
     return figure
 
 

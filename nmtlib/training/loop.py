@@ -35,6 +35,7 @@ def compile_objective(model: TranslationModel, config: TrainingConfig, precision
     optimizer.build(objective.trainable_variables)
     # On TensorFlow, XLA would compile once for each batch shape, and it rules out cuDNN.
     objective.compile(optimizer=optimizer, jit_compile=backend.COMPILES_EACH_SHAPE)
+    backend.trace_once(objective)
     return objective
 
 

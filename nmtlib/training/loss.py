@@ -11,16 +11,36 @@ def masked_totals(
     logits: Tensor, labels: Tensor, label_smoothing: float = 0.0
 ) -> dict[str, Tensor]:
     """Sums over the real tokens. logits: (..., vocabulary); labels: (...)."""
-    logits = ops.cast(logits, "float32")
-    real = ops.cast(labels != PAD, "float32")
-    loss = ops.sparse_categorical_crossentropy(labels, logits, from_logits=True)
-    correct = ops.cast(ops.argmax(logits, axis=-1) == labels, "float32")
-    smoothed = loss
-    if label_smoothing:  # adds -mean(log p), which is loss + the label's logit - mean(logits)
-        chosen = ops.take_along_axis(logits, labels[..., None], axis=-1)[..., 0]
-        smoothed = loss + label_smoothing * (chosen - ops.mean(logits, axis=-1))
-    totals = {"tokens": 1.0, "loss": loss, "smoothed": smoothed, "correct": correct}
-    return {name: ops.sum(values * real) for name, values in totals.items()}
+    vocabulary = logits.shape[-1]
+    logits, labels = ops.reshape(logits, (-1, vocabulary)), ops.reshape(labels, (-1,))
+    real = ops.cast(labels != PAD, "float32")  # (positions,)
+
+    scores = ops.cast(ops.stop_gradient(logits), "float32")  # (positions, vocabulary)
+    top = ops.max(scores, axis=-1)
+    odds = ops.exp(scores - top[:, None])
+    total = ops.sum(odds, axis=-1)
+    chosen = ops.take_along_axis(scores, labels[:, None], axis=-1)[:, 0]
+    loss = top + ops.log(total) - chosen  # -log p(label)
+
+    # The logits are the largest array of a step, and automatic differentiation would pass over
+    # them a dozen times. The gradient is simply the probabilities minus the wanted ones.
+    @ops.custom_gradient
+    def smoothed(logits: Tensor) -> tuple[Tensor, Any]:
+        def gradient(upstream: Tensor) -> Tensor:
+            share = label_smoothing / vocabulary
+            wanted = ops.one_hot(labels, vocabulary) * (1 - label_smoothing) + share
+            error = odds * (1 / total)[:, None] - wanted
+            return ops.cast(error * (upstream * real)[:, None], logits.dtype)
+
+        spread = label_smoothing * (chosen - ops.mean(scores, axis=-1))
+        return ops.sum((loss + spread) * real), gradient
+
+    return {
+        "tokens": ops.sum(real),
+        "loss": ops.sum(loss * real),
+        "smoothed": smoothed(logits),
+        "correct": ops.sum(ops.cast(ops.argmax(scores, axis=-1) == labels, "float32") * real),
+    }
 
 
 class Objective(keras.Model):
