@@ -18,7 +18,7 @@ lint: $(VENV)/installed  ## check style, types and the order of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 notebooks: $(VENV)/installed  ## execute the notebooks in place, ready to commit
 	$(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb

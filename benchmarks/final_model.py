@@ -65,11 +65,15 @@ def measure(side: str, steps: int) -> dict[str, Any]:
                 yield (batch["source"], batch["previous"]), targets
 
         trainer, data = Usual(), one_hot()
-        trainer.compile("adam", keras.losses.CategoricalCrossentropy(from_logits=True), metrics=["accuracy"])
+        trainer.compile(
+            "adam", keras.losses.CategoricalCrossentropy(from_logits=True), metrics=["accuracy"]
+        )
 
     ends: list[float] = []
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.monotonic()))
-    trainer.fit(data, epochs=2, steps_per_epoch=len(sample), shuffle=False, verbose=0, callbacks=[clock])
+    trainer.fit(
+        data, epochs=2, steps_per_epoch=len(sample), shuffle=False, verbose=0, callbacks=[clock]
+    )
     pairs = sum(int(batch["labels"].any(axis=1).sum()) for batch in sample)
     return backend.describe() | {
         "side": side,
@@ -91,10 +95,15 @@ def main() -> None:
         print(json.dumps(measure(options.side, options.steps)))
         return
     command = [sys.executable, __file__, "--steps", str(options.steps), "--side"]
-    runs = [json.loads(subprocess.check_output([*command, side])) for side in SIDES * options.rounds]
-    speed = {s: np.mean([run["pairs_per_second"] for run in runs if run["side"] == s]) for s in SIDES}
+    runs = [
+        json.loads(subprocess.check_output([*command, side])) for side in SIDES * options.rounds
+    ]
+    speed = {
+        s: np.mean([run["pairs_per_second"] for run in runs if run["side"] == s]) for s in SIDES
+    }
     for side in SIDES:
-        print(f"{side:<16}{speed[side]:8.1f} pairs/s; nmtlib is {speed['nmtlib'] / speed[side]:.1f} times that")
+        ratio = speed["nmtlib"] / speed[side]
+        print(f"{side:<16}{speed[side]:8.1f} pairs/s; nmtlib is {ratio:.1f} times that")
     if options.output:
         options.output.write_text(json.dumps(runs, indent=1) + "\n")
 

@@ -213,7 +213,8 @@ def _print_scores(scores: dict[str, Any], as_json: bool) -> None:
         return
     for label, key in (("BLEU", "bleu"), ("chrF", "chrf")):
         low, high = scores[f"{key}_interval"]
-        print(f"{label} {scores[key]:.2f}  (95%: {low:.1f} to {high:.1f})  {scores[f'{key}_signature']}")
+        signature = scores[f"{key}_signature"]
+        print(f"{label} {scores[key]:.2f}  (95%: {low:.1f} to {high:.1f})  {signature}")
     print("BLEU-1 to 4 " + " / ".join(f"{scores[f'bleu_{order}']:.4f}" for order in range(1, 5)))
     print(f"token F1 {scores['f1']:.4f}, on {scores['sentences']:,} sentences")
 

@@ -29,7 +29,9 @@ class Experiment:
     published: tuple[float, float, float, float] | None = None  # the report's BLEU-1 to 4
 
     def config(self, seed: int = 0) -> Config:
-        return make_config(self.preset, self.protocol, pairs=self.pairs, seed=seed, settings=self.settings)
+        return make_config(
+            self.preset, self.protocol, pairs=self.pairs, seed=seed, settings=self.settings
+        )
 
 
 _MASKED_BLEU = (0.6249, 0.5145, 0.4552, 0.3046)
@@ -55,7 +57,9 @@ EXPERIMENTS = {
     # Beside report A's figures.
     "report-baseline": Experiment("baseline", "report", published=(0.4953, 0.3695, 0.2916, 0.1433)),
     "report-plain-attention": Experiment("plain-attention", "report", published=_MASKED_BLEU),
-    "report-attention": Experiment("attention", "report", _LONGER, published=_MASKED_BLEU),
+    "report-attention": Experiment(
+        "attention", "report", _LONGER | {"model.embedding_size": 256}, published=_MASKED_BLEU
+    ),
 }
 
 
@@ -82,12 +86,12 @@ def recorded(*names: str) -> list[records.Record]:
     return [record for name in names for record in records.load_records(name)]
 
 
-def recorded_run(config: Config, corpus: Corpus) -> records.Record | None:
-    """The record of exactly this config on exactly this corpus, if one ships."""
+def recorded_run(config: Config, corpus: Corpus, name: str) -> records.Record | None:
+    """The record of exactly this config on exactly this corpus, if one ships, under `name`."""
     for record in recorded(*EXPERIMENTS):
         same_corpus = record["corpus"]["fingerprint"] == corpus.fingerprint
         if same_corpus and Config.check(record["config"]) == config:
-            return record
+            return record | {"name": name}
     return None
 
 

@@ -51,13 +51,17 @@ def compare_with_cpu(settings: dict[str, str]) -> dict:
     sizes = Sizes(len(tokenizers.source), len(tokenizers.target), False, 64)
     model = build_model(config.model, sizes)
     started = time.monotonic()
-    losses = compile_objective(model, config.training, "float32").fit(
-        backend.as_dataset(lambda: batches.forever(0)),
-        epochs=2,
-        steps_per_epoch=STEPS // 2,
-        shuffle=False,
-        verbose=0,
-    ).history["cross_entropy"]
+    losses = (
+        compile_objective(model, config.training, "float32")
+        .fit(
+            backend.as_dataset(lambda: batches.forever(0)),
+            epochs=2,
+            steps_per_epoch=STEPS // 2,
+            shuffle=False,
+            verbose=0,
+        )
+        .history["cross_entropy"]
+    )
     seconds = time.monotonic() - started
 
     batch = next(batches.epoch(0))

@@ -1,6 +1,7 @@
 """What every notebook needs: checked parameters, and the library's source shown in place."""
 
 import ast
+import contextlib
 import inspect
 import itertools
 import textwrap
@@ -80,10 +81,8 @@ def show_source(*objects: Any) -> None:
 
 def check(answer: Any, expected: Any, tolerance: float = 0.01) -> None:
     """Mark an exercise whose answer is a number or an array. `None` has not been tried."""
-    if answer is None:
-        verdict = "Not answered yet."
-    elif np.shape(answer) == np.shape(expected) and np.allclose(answer, expected, 0, tolerance):
-        verdict = "Right."
-    else:
-        verdict = "Not yet: try again."
+    verdict = "Not answered yet." if answer is None else "Not yet: try again."
+    if answer is not None and np.shape(answer) == np.shape(expected):
+        with contextlib.suppress(TypeError):  # an answer that is no number
+            verdict = "Right." if np.allclose(answer, expected, 0, tolerance) else verdict
     display(Markdown(f"*{verdict}*"))

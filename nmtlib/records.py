@@ -19,6 +19,7 @@ from nmtlib.metrics import bleu_of
 from nmtlib.significance import Comparison, paired_test
 
 Record = dict[str, Any]
+SCORES = ["corpus", "protocol", "BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "F1", "sacreBLEU", "chrF"]
 
 
 def make_record(name: str, training_record: Record, evaluation: Evaluation) -> Record:
@@ -47,6 +48,19 @@ def compare(first: Record, second: Record) -> Comparison:
     if first["scores"]["test_set"] != second["scores"]["test_set"]:
         raise NmtError("these runs were scored on different test sets, so they cannot be paired")
     return paired_test(sentence_counts(first), sentence_counts(second), bleu_of)
+
+
+def gains(references: list[Record], others: list[Record]) -> pd.DataFrame:
+    """Each of `others` against the reference run with the same seed."""
+    by_seed = {record["config"]["training"]["seed"]: record for record in references}
+    rows = {}
+    for record in others:
+        if reference := by_seed.get(seed := record["config"]["training"]["seed"]):
+            rows[record["name"], f"seed {seed}"] = {
+                "sacreBLEU": round(record["scores"]["bleu"], 1),
+                f"against {reference['name']}": str(compare(record, reference)),
+            }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def summarize(record: Record) -> dict[str, Any]:

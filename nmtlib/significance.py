@@ -16,6 +16,10 @@ class Comparison(NamedTuple):
     interval: list[float]  # 95%
     p_value: float  # two-sided; never below 1 / (RESAMPLES + 1)
 
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.difference:+.1f} (95%: {low:+.1f} to {high:+.1f}), p = {self.p_value:.3f}"
+
 
 def _resampled_totals(statistics: np.ndarray) -> Iterator[np.ndarray]:
     """Totals of test sets drawn with replacement. The draws depend only on the set's size."""

@@ -16,6 +16,8 @@ TINY = {
     "training.learning_rate": 0.01,
     "training.warmup_steps": 0,
     "training.decay": 0.0,
+    "training.weight_decay": 0.0,
+    "training.label_smoothing": 0.0,
     "training.patience": None,
     "training.precision": "float32",
 }
@@ -29,7 +31,9 @@ def as_arguments(settings):
     """The same settings for the command line."""
     import json
 
-    return [part for key, value in settings.items() for part in ("--set", f"{key}={json.dumps(value)}")]
+    return [
+        part for key, value in settings.items() for part in ("--set", f"{key}={json.dumps(value)}")
+    ]
 
 
 def random_model(settings=None, vocabulary=20, seed=0):

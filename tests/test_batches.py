@@ -19,7 +19,9 @@ def make_batches(pairs, **options):
 def many_lengths():
     rng = random.Random(0)
     lengths = [*range(1, 201), *(rng.randint(1, 30) for _ in range(1803))]
-    return [Pair(f"s{i} " + "a " * n + "z", f"t{i} " + "b " * n + "z") for i, n in enumerate(lengths)]
+    return [
+        Pair(f"s{i} " + "a " * n + "z", f"t{i} " + "b " * n + "z") for i, n in enumerate(lengths)
+    ]
 
 
 @pytest.mark.parametrize("batch_size", [1, 7, 64, 5000])
@@ -34,7 +36,9 @@ def test_an_epoch_holds_every_pair_once(many_lengths, batch_size):
     ]
     assert Counter(seen) == Counter(many_lengths)
     assert len(epoch) == len(batches)
-    assert all(len(b["source"]) <= batch_size and b["source"].size <= MAX_BATCH_TOKENS for b in epoch)
+    assert all(
+        len(b["source"]) <= batch_size and b["source"].size <= MAX_BATCH_TOKENS for b in epoch
+    )
 
 
 def test_every_batch_meets_cudnns_conditions(many_lengths):

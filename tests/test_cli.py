@@ -32,7 +32,9 @@ def test_translating_a_file_onto_itself(trained, tmp_path, capsys):
     file = tmp_path / "text.txt"
     file.write_text("Tom opens the door.\n\n")
     assert nmt(capsys, "translate", "-m", trained.folder, "-i", file, "-o", file) == (0, "", "")
-    assert file.read_text("utf-8") == trained.translator.translate(["Tom opens the door."])[0] + "\n\n"
+    assert (
+        file.read_text("utf-8") == trained.translator.translate(["Tom opens the door."])[0] + "\n\n"
+    )
 
 
 def test_inspect_train_and_evaluate_under_the_reports_protocol(small_corpus, tmp_path, capsys):
@@ -42,14 +44,19 @@ def test_inspect_train_and_evaluate_under_the_reports_protocol(small_corpus, tmp
     assert "empty 1" in nmt(capsys, "inspect", corpus)[1]
 
     options = ["--preset", "baseline", "--protocol", "report", "--pairs", 300, "--epochs", 2]
-    status, out, err = nmt(capsys, "train", corpus, "-o", tmp_path / "m", *options, *as_arguments(TINY))
+    status, out, err = nmt(
+        capsys, "train", corpus, "-o", tmp_path / "m", *options, *as_arguments(TINY)
+    )
     assert (status, out) == (0, f"{tmp_path / 'm'}\n")
     assert "Protocol `report`" in err
     assert sum(line.startswith("epoch") for line in err.splitlines()) == 2
     scores = json.loads(nmt(capsys, "evaluate", corpus, "-m", tmp_path / "m", "--json")[1])
     assert (scores["protocol"], scores["sentences"], scores["beam"]) == ("report", 20, 1)
     assert {"bleu", "chrf", "bleu_4", "f1"} <= set(scores)
-    assert "dev side; protocol report" in nmt(capsys, "evaluate", corpus, "-m", tmp_path / "m", "--dev")[1]
+    assert (
+        "dev side; protocol report"
+        in nmt(capsys, "evaluate", corpus, "-m", tmp_path / "m", "--dev")[1]
+    )
 
 
 @pytest.mark.parametrize(

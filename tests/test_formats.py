@@ -80,7 +80,9 @@ def test_whatever_a_spreadsheet_writes_is_read_back(tmp_path, delimiter):
     rng = random.Random(0)
 
     def sentence():
-        return " ".join(rng.choices(['"', "a,", "b;", '"c"', "ü", "it's", "x."], k=rng.randint(2, 4)))
+        return " ".join(
+            rng.choices(['"', "a,", "b;", '"c"', "ü", "it's", "x."], k=rng.randint(2, 4))
+        )
 
     for _ in range(50):
         pairs = [(sentence(), sentence()) for _ in range(8)]

@@ -45,7 +45,9 @@ def test_a_varying_number_of_references(truth):
     rows = [list(filter(None, row)) for row in zip(truth, second, strict=True)]
     expected = sacrebleu.corpus_bleu(hypotheses, [truth, second]).score
     assert metrics.score(hypotheses, rows)["bleu"] == pytest.approx(expected)
-    assert metrics.bleu_of(metrics.bleu_statistics(hypotheses, rows).sum(0)) == pytest.approx(expected)
+    assert metrics.bleu_of(metrics.bleu_statistics(hypotheses, rows).sum(0)) == pytest.approx(
+        expected
+    )
 
 
 def test_bleu_1_to_4_and_f1_by_hand():
@@ -62,7 +64,10 @@ def test_bleu_1_to_4_and_f1_by_hand():
 
 @pytest.mark.parametrize(
     ("reference", "hypothesis", "tokenizer"),
-    [("我今天想去公园散步。", "我明天想去公园散步。", "zh"), ("今日は公園に行きたい。", "明日は公園に行きたい。", "char")],
+    [
+        ("我今天想去公园散步。", "我明天想去公园散步。", "zh"),
+        ("今日は公園に行きたい。", "明日は公園に行きたい。", "char"),
+    ],
 )
 def test_unspaced_scripts_get_a_fitting_tokenizer(reference, hypothesis, tokenizer):
     scores = metrics.score([hypothesis], [[reference]])
@@ -72,7 +77,13 @@ def test_unspaced_scripts_get_a_fitting_tokenizer(reference, hypothesis, tokeniz
 
 @pytest.mark.parametrize(
     ("hypotheses", "references"),
-    [(["a", "b"], [["a", "b"]]), (["a", "b"], ["a", "b"]), ("ab", [["a"], ["b"]]), (["a"], [[]]), ([], [])],
+    [
+        (["a", "b"], [["a", "b"]]),
+        (["a", "b"], ["a", "b"]),
+        ("ab", [["a"], ["b"]]),
+        (["a"], [[]]),
+        ([], []),
+    ],
 )
 def test_misshapen_references_are_errors(hypotheses, references):
     with pytest.raises(NmtError):

@@ -11,11 +11,19 @@ from nmtlib.training.loss import masked_totals
 
 VARIANTS = {
     "attention": {},
-    "baseline": {"model.attention": "none", "model.teacher_forcing": False, "model.bidirectional": False},
+    "baseline": {
+        "model.attention": "none",
+        "model.teacher_forcing": False,
+        "model.bidirectional": False,
+    },
     "no attention": {"model.attention": "none"},
     "feeding": {"model.attention_position": "feeding", "model.decoder_layers": 2},
     "deep gru": {"model.cell": "gru", "model.encoder_layers": 2, "model.decoder_layers": 2},
-    "feeding gru": {"model.cell": "gru", "model.attention_position": "feeding", "model.decoder_units": 5},
+    "feeding gru": {
+        "model.cell": "gru",
+        "model.attention_position": "feeding",
+        "model.decoder_units": 5,
+    },
     "tied": {"model.tie_embeddings": True},
     "unmasked": {"model.masking": False},
 }
@@ -142,4 +150,36 @@ def test_padding_never_counts():
     log_probs = np.log(softmax(logits[0, :3]))
     loss = -log_probs[range(3), labels[0, :3]].sum()
     assert padded["loss"] == pytest.approx(loss, rel=1e-5)
-    assert padded["smoothed"] == pytest.approx(0.9 * loss - 0.1 * log_probs.mean(-1).sum(), rel=1e-5)
+    assert padded["smoothed"] == pytest.approx(
+        0.9 * loss - 0.1 * log_probs.mean(-1).sum(), rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_the_hand_written_gradient_is_the_slope_of_the_loss(smoothing):
+    rng = np.random.default_rng(0)
+    logits, labels = (
+        rng.normal(size=(1, 4, 6)).astype("float32"),
+        np.array([[5, 4, 3, 0]], np.int32),
+    )
+
+    class Logits(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.values = self.add_weight(logits.shape, keras.initializers.Constant(logits))
+
+        def call(self, labels):
+            return 3 * masked_totals(ops.array(self.values), labels, smoothing)["smoothed"]
+
+    model = Logits()
+    model.compile(keras.optimizers.SGD(1.0), loss=lambda _, loss: ops.reshape(loss, (1,)))
+    model.train_on_batch(labels, np.zeros(1))
+
+    def loss(values):
+        log_probs = np.log(softmax(values[0, :3]))
+        chosen = log_probs[range(3), labels[0, :3]]
+        return -3 * ((1 - smoothing) * chosen + smoothing * log_probs.mean(-1)).sum()
+
+    nudges = 1e-6 * np.eye(logits.size).reshape(-1, *logits.shape)
+    slopes = [(loss(logits + nudge) - loss(logits - nudge)) / 2e-6 for nudge in nudges]
+    np.testing.assert_allclose((logits - to_numpy(model.values)).ravel(), slopes, atol=1e-4)

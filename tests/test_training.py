@@ -60,7 +60,9 @@ def test_two_and_two_epochs_equal_four(tmp_path, small_corpus, capsys):
     train(small_corpus, tiny_config(STATEFUL, epochs=2), tmp_path / "parts")
     parts = train(small_corpus, tiny_config(STATEFUL, epochs=4), tmp_path / "parts")
     assert "Resuming after epoch 2" in capsys.readouterr().err
-    assert outcome(parts) == outcome(train(small_corpus, tiny_config(STATEFUL, epochs=4), tmp_path / "4"))
+    assert outcome(parts) == outcome(
+        train(small_corpus, tiny_config(STATEFUL, epochs=4), tmp_path / "4")
+    )
     other_seed = train(small_corpus, tiny_config(STATEFUL, epochs=1, seed=1), tmp_path / "seed")
     assert outcome(other_seed)[0][0] != outcome(parts)[0][0]
 
@@ -109,10 +111,14 @@ def test_patience_counts_from_the_best_epoch():
     assert reasons == [None] * 6 + ["patience"]
 
 
-def test_an_early_stop_is_stated_and_keeps_the_best_weights(tmp_path, small_corpus, capsys, monkeypatch):
+def test_an_early_stop_is_stated_and_keeps_the_best_weights(
+    tmp_path, small_corpus, capsys, monkeypatch
+):
     saved_after, write = [], ModelFolder.write_weights
     monkeypatch.setattr(ModelFolder, "write_weights", lambda *a: (saved_after.append(1), write(*a)))
-    config = tiny_config({"training.patience": 2, "training.learning_rate": 0.1}, pairs=8, epochs=99)
+    config = tiny_config(
+        {"training.patience": 2, "training.learning_rate": 0.1}, pairs=8, epochs=99
+    )
     record = train(small_corpus, config, tmp_path).record
     losses = [row["dev_loss"] for row in record["history"]]
     assert len(losses) == record["best_epoch"] + 2 == np.argmin(losses) + 3
@@ -170,7 +176,9 @@ def test_the_vocabulary_sees_training_data_only(tmp_path, small_corpus):
     config = tiny_config({"tokenizer.kind": "words", "training.steps": 1}, pairs=10)
     run, splits = train(small_corpus, config, tmp_path), split_corpus(small_corpus, config.data)
     source = run.translator.tokenizers.source
-    assert set(source.vocabulary[4:]) == {p for pair in splits.train for p in source.split(pair.source)}
+    assert set(source.vocabulary[4:]) == {
+        p for pair in splits.train for p in source.split(pair.source)
+    }
     [result] = run.translator.translate_in_detail([f"{splits.train[0].source} Łódź"])
     assert result.unknown_words == ["Łódź"]
 
@@ -178,7 +186,9 @@ def test_the_vocabulary_sees_training_data_only(tmp_path, small_corpus):
 @pytest.mark.skipif(backend.NAME != "tensorflow", reason="JAX compiles once for each shape")
 def test_all_shapes_share_one_trace(tmp_path, starter, monkeypatch):
     traces, call = [], loop.Objective.compute_loss
-    monkeypatch.setattr(loop.Objective, "compute_loss", lambda *a, **k: (traces.append(1), call(*a, **k))[1])
+    monkeypatch.setattr(
+        loop.Objective, "compute_loss", lambda *a, **k: (traces.append(1), call(*a, **k))[1]
+    )
     train(starter, tiny_config(pairs=1000, epochs=1), tmp_path)
     assert len(traces) == 1
 

@@ -79,7 +79,9 @@ def test_sentence_splitting(sentences):
 def test_cutting_a_sentence_loses_no_token(translator):
     tokenizer, rng = translator.tokenizers.source, random.Random(0)
     for _ in range(50):
-        ids = tokenizer.encode(" ".join("xy" * rng.randint(1, 9) for _ in range(rng.randint(1, 30))))
+        ids = tokenizer.encode(
+            " ".join("xy" * rng.randint(1, 9) for _ in range(rng.randint(1, 30)))
+        )
         limit = rng.randint(1, 30)
         runs = split_tokens(ids, limit, tokenizer)
         assert [token for run in runs for token in run] == ids

@@ -1,6 +1,6 @@
 """Execute notebooks in place on the real corpus, and strip what must not be committed.
 
-    python tools/refresh_notebooks.py notebooks/04_attention.ipynb
+python tools/refresh_notebooks.py notebooks/04_attention.ipynb
 """
 
 import sys

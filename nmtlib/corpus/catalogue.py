@@ -62,7 +62,7 @@ def load_or_starter(corpus: str = "auto") -> Corpus:
 def fetch(file_name: str) -> Path:
     """The file from `NMTLIB_DATA` or the cache, else downloaded into the cache."""
     cache = paths.writable("data")
-    for folder in filter(None, (os.environ.get("NMTLIB_DATA"), cache)):
+    for folder in (os.environ.get("NMTLIB_DATA") or cache, cache):
         if (found := Path(folder).expanduser() / file_name).is_file():
             return found
 

@@ -28,7 +28,8 @@ PEOPLE = _table(
 THINGS = _table(
     "book/Buch/n, door/Tür/f, window/Fenster/n, letter/Brief/m, car/Auto/n, key/Schlüssel/m,"
     "bag/Tasche/f, table/Tisch/m, bottle/Flasche/f, picture/Bild/n, lamp/Lampe/f, bike/Fahrrad/n,"
-    "suitcase/Koffer/m, newspaper/Zeitung/f, box/Kiste/f, coat/Mantel/m, clock/Uhr/f, gift/Geschenk/n"
+    "suitcase/Koffer/m, newspaper/Zeitung/f, box/Kiste/f, coat/Mantel/m, clock/Uhr/f,"
+    "gift/Geschenk/n"
 )
 PLACES = _table("garden/Garten/m, kitchen/Küche/f, house/Haus/n, park/Park/m, city/Stadt/f")
 ADJECTIVES = _table(

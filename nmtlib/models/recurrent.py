@@ -132,11 +132,11 @@ class RecurrentModel(TranslationModel):
             layer.build((None, None, inputs))
             return layer
 
-        def embedding(name: str, vocabulary: int) -> layers.Embedding:
+        def embedding(name: str, vocabulary: int) -> keras.layers.Embedding:
             spread = keras.initializers.RandomNormal(stddev=width**-0.5)
             return make(layers.Embedding, name, None, vocabulary, width, spread)
 
-        def rnn(side: str, name: str, inputs: int, units: int, **options: Any) -> layers.RNN:
+        def rnn(side: str, name: str, inputs: int, units: int, **options: Any) -> keras.layers.RNN:
             constraint = (
                 keras.constraints.MaxNorm(config.max_norm)
                 if config.constraint == "max_norm"

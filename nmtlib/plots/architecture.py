@@ -18,16 +18,24 @@ def architecture(config: RecurrentConfig, title: str, corpus: str = "") -> Figur
         return f", dropout {rate:g}" if rate else ""
 
     embedding = f"embedding{dropout(config.embedding_dropout)}"
-    encoder = stack(config.encoder_layers, f"bidirectional {cell}" if config.bidirectional else cell)
+    encoder = stack(
+        config.encoder_layers, f"bidirectional {cell}" if config.bidirectional else cell
+    )
+    decoder = f"{stack(config.decoder_layers, cell)}\n(batch, target, {config.decoder_units})"
+    softmax = f"softmax{dropout(config.output_dropout)}\n(batch, target, vocabulary)"
     # name: column, row, text, colour
-    boxes = {
+    boxes: dict[str, tuple[float, float, str, int | None]] = {
         "source": (0, 0, "source tokens\n(batch, source)", None),
         "embed": (0, 1, f"{embedding}\n(batch, source, {config.embedding_size})", 1),
         "encoder": (0, 2, f"encoder: {encoder}\n(batch, source, {memory})", 0),
-        "decoder": (1, 2, f"decoder: {stack(config.decoder_layers, cell)}\n(batch, target, {config.decoder_units})", 0),
-        "softmax": (1, 3 + attends, f"softmax{dropout(config.output_dropout)}\n(batch, target, vocabulary)", 2),
-    }  # fmt: skip
-    arrows = [("source", "embed", ""), ("embed", "encoder", ""), ("encoder", "decoder", "last state")]
+        "decoder": (1, 2, f"decoder: {decoder}", 0),
+        "softmax": (1, 3 + attends, softmax, 2),
+    }
+    arrows = [
+        ("source", "embed", ""),
+        ("embed", "encoder", ""),
+        ("encoder", "decoder", "last state"),
+    ]
     if config.teacher_forcing:
         boxes["previous"] = (1, 0, "previous target tokens\n(batch, target)", None)
         boxes["inputs"] = (1, 1, f"{embedding}\n(batch, target, {config.embedding_size})", 1)

@@ -9,7 +9,9 @@ from nmtlib.plots.style import PALETTE, finish, new_figure
 from nmtlib.tokenization import PAD
 
 
-def histograms(series: Mapping[str, Sequence[int]], xlabel: str, title: str, corpus: str = "") -> Figure:
+def histograms(
+    series: Mapping[str, Sequence[int]], xlabel: str, title: str, corpus: str = ""
+) -> Figure:
     """Whole-number distributions, as shares. The last bin holds the longest 0.5%."""
     figure, axes = new_figure()
     last = max(int(np.percentile(values, 99.5)) for values in series.values()) + 1

@@ -32,7 +32,9 @@ def learning_curves(record: Record, name: str, title: str | None = None) -> Figu
     figure, panels = new_figure(9, 3.6, ncols=2)
     history, best = record["history"], record["best_epoch"]
     epochs = [row["epoch"] for row in history]
-    for axes, key, label in zip(panels, ("loss", "accuracy"), ("loss per token", "token accuracy"), strict=True):
+    for axes, key, label in zip(
+        panels, ("loss", "accuracy"), ("loss per token", "token accuracy"), strict=True
+    ):
         style = {"color": colour_of(name), "marker": "o", "markersize": 3}
         axes.plot(epochs, [row[key] for row in history], "--", label="training", alpha=0.6, **style)
         axes.plot(epochs, [row[f"dev_{key}"] for row in history], label="dev", **style)
@@ -50,7 +52,9 @@ def bleu_by_length(records: list[Record], title: str) -> Figure:
     for name, runs in _by_name(records).items():
         bands = runs[0]["scores"]["by_length"]
         labels = [f"{band}\n({bands[band]['sentences']})" for band in bands]
-        means = [np.mean([run["scores"]["by_length"][band]["bleu"] for run in runs]) for band in bands]
+        means = [
+            np.mean([run["scores"]["by_length"][band]["bleu"] for run in runs]) for band in bands
+        ]
         axes.plot(labels, means, marker="o", color=colour_of(name), label=name)
     axes.set(xlabel="words in the source (test sentences)", ylabel="sacreBLEU", ylim=(0, None))
     axes.legend()

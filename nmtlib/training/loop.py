@@ -149,7 +149,8 @@ class _Supervisor(keras.callbacks.Callback):
         )
         self.bar.clear()
         log.info(
-            f"epoch {epoch + 1:>2}{of}  loss {row['loss']:.3f}  dev loss {row['dev_loss']:.3f}{best} "
+            f"epoch {epoch + 1:>2}{of}  loss {row['loss']:.3f}  "
+            f"dev loss {row['dev_loss']:.3f}{best} "
             f"dev accuracy {row['dev_accuracy']:.3f}  {tqdm.format_interval(row['seconds'])}{left}"
         )
 

@@ -9,7 +9,8 @@ _CLOSERS = "\"'”“’«»)\\]」』"
 _SENTENCE_END = re.compile(rf"(?<![.!?…])[.!?…]++[{_CLOSERS}]*+ |[。！？]++[{_CLOSERS}]*+ ?")
 # An initial, a dotted or vowelless abbreviation (U.S., Mrs.), a title, or an ordinal (3. Mai).
 _ABBREVIATION = re.compile(
-    r"(?:^|\s)[\"'(“„]?(?:[A-HJ-Z]|(?:\w\.)+\w|[A-Z][b-df-hj-np-tv-xz]{1,3}|Prof|Gen|Rev|vs|\d\d?)\. $"
+    r"(?:^|\s)[\"'(“„]?"
+    r"(?:[A-HJ-Z]|(?:\w\.)+\w|[A-Z][b-df-hj-np-tv-xz]{1,3}|Prof|Gen|Rev|vs|\d\d?)\. $"
 )
 
 

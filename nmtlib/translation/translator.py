@@ -81,7 +81,7 @@ class Translator:
         ]
         # Each distinct run once, and like lengths together, as a batch waits for its longest.
         distinct = sorted(dict.fromkeys(run for line in runs for run in line), key=len)
-        found = {}
+        found: dict[tuple[int, ...], tuple[list[int], float, bool]] = {}
         for start in range(0, len(distinct), batch_size):
             batch = distinct[start : start + batch_size]
             results = self.engine.search(list(map(list, batch)), search.beam, search.length_penalty)
