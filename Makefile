@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: run test lab lint notebooks gpu-check
 
 run: $(VENV)/installed  ## train a small attention model, translate, and draw a heatmap
-	$(BIN)/papermill notebooks/04_attention.ipynb out.ipynb -p epochs 4 \
+	@$(BIN)/papermill notebooks/04_attention.ipynb out.ipynb -p epochs 4 \
 		--no-progress-bar --log-level WARNING --stdout-file -
 
 test: $(VENV)/installed  ## run the tests, which also execute every notebook

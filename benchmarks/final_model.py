@@ -1,10 +1,10 @@
 """Training speed of report A's final model: nmtlib against the usual way of writing it.
 
-    python benchmarks/final_model.py [--steps 60] [--rounds 2] [--output FILE]
+    python benchmarks/final_model.py [--steps 36] [--rounds 2] [--output FILE]
 
 Both sides train the same layers with Adam on batches of 64 from the report's 50,000 pairs, each
 in a process of its own, turn about. The usual way pads to the longest sentence, feeds one-hot
-targets, and takes Keras's Adam and loss. It runs in float32, as written, and again in bfloat16.
+targets, and takes Keras's LSTM, Adam and loss. It runs in float32, and again in bfloat16.
 """
 
 import argparse
@@ -29,7 +29,7 @@ def measure(side: str, steps: int) -> dict[str, Any]:
     from nmtlib.config import Sizes
     from nmtlib.corpus.catalogue import load_corpus
     from nmtlib.corpus.splits import split_corpus
-    from nmtlib.models import build_model
+    from nmtlib.models import build_model, recurrent
     from nmtlib.tokenization import fit_tokenizers
     from nmtlib.training.batches import Batches
     from nmtlib.training.loop import compile_objective, shape_budget
@@ -41,6 +41,8 @@ def measure(side: str, steps: int) -> dict[str, Any]:
     batches = Batches(splits.train, tokenizers, max_shapes=shape_budget() if ours else 1)
     precision = backend.choose_precision(recurrent=True) if ours else side.split()[1]
     sizes = Sizes(len(tokenizers.source), len(tokenizers.target), False, 64)
+    if not ours:
+        recurrent.LSTM = keras.layers.LSTM  # type: ignore[misc]
     model = build_model(config.model, sizes, precision)
 
     # The same batches twice: the first pass compiles, and the second is timed.
@@ -86,7 +88,7 @@ def measure(side: str, steps: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=60)
+    parser.add_argument("--steps", type=int, default=36)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--output", type=Path)
     parser.add_argument("--side", choices=SIDES, help="measure this side alone")

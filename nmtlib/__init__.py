@@ -15,18 +15,23 @@ if TYPE_CHECKING:
     from nmtlib.translation.translator import Translator
 
 __version__ = "0.1.0"
-__all__ = ["NmtError", "load", "make_config", "train"]
+__all__ = ["NmtError", "load", "load_corpus", "make_config", "plan", "train"]
 
-_LAZY = {"make_config": "nmtlib.presets", "train": "nmtlib.training.run"}
+_LAZY = {
+    "load_corpus": "nmtlib.corpus.catalogue",
+    "make_config": "nmtlib.presets",
+    "plan": "nmtlib.training.recipe",
+    "train": "nmtlib.training.run",
+}
 
 
-def load(model: str | Path | None = None) -> Translator:
-    """Open a saved model folder."""
+def load(model: str | Path | None = None, engine: str | None = None) -> Translator:
+    """Open a saved model folder. `Translator` lists the engines."""
     from nmtlib.translation.translator import Translator
 
     if model is None:
         raise NmtError("name a model folder (-m DIR); `nmt train CORPUS -o DIR` makes one")
-    return Translator(model)
+    return Translator(model, engine)
 
 
 def __getattr__(name: str) -> Any:

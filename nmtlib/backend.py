@@ -3,8 +3,10 @@
 No other module imports either of them, and all take `keras` from here, so that it starts quietly.
 """
 
+import functools
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -76,6 +78,22 @@ def choose_precision(recurrent: bool) -> str:
     return "bfloat16" if hardware.cpu_has_bfloat16() else "float32"
 
 
+def matrix_speed(precision: str = "auto") -> float:
+    """GFLOP/s of a bare matrix product the size of a Transformer's: the ceiling for training."""
+    precision = choose_precision(recurrent=False) if precision == "auto" else precision
+    left, right = (
+        keras.random.normal(s, dtype=precision, seed=0) for s in ((2048, 512), (512, 1024))
+    )
+    seconds: list[float] = []
+    while len(seconds) < 5 or sum(seconds[1:]) < 0.3:
+        started = time.perf_counter()
+        product = ops.matmul(left, right)
+        if gpu() or NAME == "jax":  # these return before they have finished
+            to_numpy(product[0, 0])
+        seconds.append(time.perf_counter() - started)
+    return 2 * 2048 * 512 * 1024 / float(np.quantile(seconds, 0.25)) / 1e9
+
+
 def describe() -> dict[str, str]:
     """The software and hardware, for a record."""
     version = tf.__version__ if NAME == "tensorflow" else jax.__version__
@@ -102,14 +120,19 @@ def to_numpy(tensors: Any) -> Any:
     return keras.tree.map_structure(ops.convert_to_numpy, tensors)
 
 
-def as_dataset(batches: Callable[[], Iterator[dict[str, np.ndarray]]]) -> Any:
+def as_dataset(
+    batches: Callable[[], Iterator[dict[str, np.ndarray]]], one_shape: bool = False
+) -> Any:
     """Batches of integer matrices in the form that `fit` takes.
 
     Left to itself, `fit` on TensorFlow would fix each dimension that two batches happen to share.
     """
     if NAME == "jax":
         return ((batch,) for batch in batches())
-    signature = dict.fromkeys(next(batches()), tf.TensorSpec((None, None), tf.int32))
+    signature = {
+        name: tf.TensorSpec(array.shape if one_shape else (None, None), tf.int32)
+        for name, array in next(batches()).items()
+    }
     return tf.data.Dataset.from_generator(
         lambda: ((batch,) for batch in batches()), output_signature=(signature,)
     )
@@ -145,13 +168,32 @@ def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
     """Have XLA turn a chain of element-wise operations into one pass over memory.
 
     JAX does so anyway. TensorFlow would make a pass, and a new array, for each operation.
+    XLA compiles for each shape, which does not pay where shapes are open.
     """
-    return tf.function(function, jit_compile=True, autograph=False) if NAME != "jax" else function
+    if NAME == "jax":
+        return function
+    fused = tf.function(function, jit_compile=True, autograph=False)
+
+    @functools.wraps(function)
+    def run(*arguments: Any) -> Any:
+        fixed = all(part.shape.is_fully_defined() for part in arguments if tf.is_tensor(part))
+        return (fused if fixed and tf.inside_function() else function)(*arguments)
+
+    return run
 
 
-def dense(gradient: Tensor) -> Tensor:
-    """TensorFlow gives an embedding's gradient as scattered rows."""
-    return tf.convert_to_tensor(gradient) if NAME == "tensorflow" else gradient
+def plain_gradient(gradient: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """A gradient in the form that a fused function takes, which may be bfloat16.
+
+    TensorFlow gives an embedding's as scattered rows, leaves shapes open, and would spend a pass
+    over memory on widening each to float32.
+    """
+    if NAME == "jax":
+        return gradient
+    gradient = tf.convert_to_tensor(gradient)
+    if tf.inside_function() and gradient.op.type == "Cast":
+        gradient = gradient.op.inputs[0]
+    return tf.reshape(gradient, shape)
 
 
 def raw(variable: Any) -> Any:

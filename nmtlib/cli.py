@@ -29,6 +29,9 @@ CorpusName = Annotated[str, Argument(help="A file, or a name such as tatoeba-deu
 TargetFile = Annotated[Path | None, Argument(help="The translations, if CORPUS is one language.")]
 Model = Annotated[Path | None, Option("-m", "--model", help="A folder that `nmt train` wrote.")]
 Beam = Annotated[int | None, Option(help="Beam width; 1 is greedy.  [default: the model's]")]
+EngineName = Annotated[
+    str | None, Option(help="int8, float32 or keras.  [default: int8 for a Transformer]")
+]
 Encoding = Annotated[str, Option(help="Of input files that have no byte-order mark.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -40,6 +43,7 @@ def translate(
     input_file: Annotated[Path | None, Option("-i", "--input", help="One text a line.")] = None,
     output: Annotated[Path | None, Option("-o", "--output", help="Write here.")] = None,
     beam: Beam = None,
+    engine: EngineName = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate text, line for line."""
@@ -49,7 +53,7 @@ def translate(
         raise NmtError("give TEXT or -i FILE, not both")
     if output and (output.is_dir() or not output.resolve().parent.is_dir()):
         raise NmtError(f"cannot write {output}: name a file in a folder that exists")
-    translator = nmtlib.load(model)
+    translator = nmtlib.load(model, engine)
     if not (text or input_file or output) and sys.stdin.isatty():
         for typed in sys.stdin:
             print(*translator.translate([typed], beam), flush=True)
@@ -67,11 +71,16 @@ def train(
     corpus: CorpusName,
     output: Annotated[Path, Option("-o", "--output", help="The model folder to write.")],
     target_file: TargetFile = None,
-    preset: Annotated[str | None, Option(help="A named model and recipe.")] = None,
+    preset: Annotated[
+        str | None, Option(help="A named model.  [default: a Transformer that fits the budget]")
+    ] = None,
+    repeat: Annotated[Path | None, Option(help="Train as this finished run did, by steps.")] = None,
     protocol: Annotated[str, Option(help="sound, or report to copy report A's method.")] = "sound",
     pairs: Annotated[int | None, Option(help="Train on a sample of this size.")] = None,
     epochs: Annotated[int | None, Option(help="A budget in passes over the corpus.")] = None,
-    minutes: Annotated[float | None, Option(help="A budget in time.")] = None,
+    minutes: Annotated[
+        float | None, Option(help="A budget in time.  [default: 10, without a preset]")
+    ] = None,
     seed: Annotated[int | None, Option(help="Seeds the weights, dropout and order.")] = None,
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as model.cell=gru.")
@@ -79,21 +88,22 @@ def train(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Train a model. The same command again resumes it."""
-    from nmtlib.corpus.catalogue import load_corpus
-    from nmtlib.presets import DEFAULT_PRESET
+    from nmtlib.training.run import config_by_steps
 
     if epochs is not None and minutes is not None:
         raise NmtError("give --epochs or --minutes, not both")
-    config = nmtlib.make_config(
-        preset or DEFAULT_PRESET,
-        protocol,
-        pairs=pairs,
-        epochs=epochs,
-        minutes=minutes,
-        seed=seed,
-        settings=dict(map(_parse_assignment, assignments or [])),
-    )
-    nmtlib.train(load_corpus(corpus, target_file, encoding), config, output, started=_STARTED)
+    settings = dict(map(_parse_assignment, assignments or []))
+    given = {"pairs": pairs, "epochs": epochs, "minutes": minutes, "seed": seed}
+    if repeat and (preset or protocol != "sound" or set(given.values()) != {None}):
+        raise NmtError("--repeat takes every setting from its run; change one with --set")
+    if repeat:
+        config = config_by_steps(repeat).override(settings)
+    else:  # even where it is then planned, so that a mistake shows before the corpus is read
+        config = nmtlib.make_config(preset or "transformer", protocol, **given, settings=settings)
+    loaded = nmtlib.load_corpus(corpus, target_file, encoding)
+    if not (preset or repeat):
+        config = nmtlib.plan(loaded, protocol, **given, settings=settings, folder=output)
+    nmtlib.train(loaded, config, output, started=_STARTED)
     print(output)
 
 
@@ -104,6 +114,7 @@ def evaluate(
     model: Model = None,
     dev: Annotated[bool, Option("--dev", help="Score the dev side, to choose settings.")] = False,
     beam: Beam = None,
+    engine: EngineName = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
@@ -111,7 +122,7 @@ def evaluate(
     from nmtlib import evaluation
     from nmtlib.corpus.catalogue import load_corpus
 
-    translator, loaded = nmtlib.load(model), load_corpus(corpus, target_file, encoding)
+    translator, loaded = nmtlib.load(model, engine), load_corpus(corpus, target_file, encoding)
     scores = evaluation.evaluate(translator, loaded, "dev" if dev else "test", beam).scores
     if not as_json:
         skipped = scores["skipped_as_trained_on"]
@@ -157,6 +168,18 @@ def inspect(
         if isinstance(value, dict):
             value = ", ".join(f"{key} {part}" for key, part in value.items()) or "none"
         print(f"{name.replace('_', ' '):<34}{value}")
+
+
+@app.command()
+def export(
+    output: Annotated[Path, Option("-o", "--output", help="A new or empty folder.")],
+    model: Model = None,
+) -> None:
+    """Write a Transformer as a plain CTranslate2 folder, which works without nmtlib."""
+    from nmtlib.translation.export import export
+
+    export(nmtlib.load(model), output)
+    print(output)
 
 
 @app.command()

@@ -1,11 +1,12 @@
 """One frozen, validated description of an experiment. Unknown keys are errors."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from nmtlib.errors import NmtError
 
+MAX_TOKENS = 1024
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -27,9 +28,13 @@ class Section(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             first = error.errors()[0]
-            key = ".".join(str(part) for part in first["loc"])
+            key = ".".join(str(part) for part in first["loc"] if part not in ARCHITECTURES)
             if first["type"] == "extra_forbidden":
-                raise NmtError(f"unknown setting {key}") from None
+                other = key.removeprefix("model.") in RecurrentConfig.model_fields
+                hint = " for a Transformer; try --preset attention" if other else ""
+                raise NmtError(f"unknown setting {key}{hint}") from None
+            if first["type"] == "union_tag_invalid":
+                raise NmtError(f"model.architecture: choose {' or '.join(ARCHITECTURES)}") from None
             if first["type"] == "value_error":
                 raise NmtError(str(first["ctx"]["error"])) from None
             raise NmtError(f"{key}: {first['msg'].lower()}, not {first['input']!r}") from None
@@ -48,7 +53,7 @@ class DataConfig(Section):
     """`source` keeps all translations of a sentence on one side; `shuffle` leaks them."""
     seed: Seed = 0
     """Seeds the sample and the shuffled split, apart from training."""
-    max_tokens: Annotated[int, Field(ge=4, le=1024)] = 128
+    max_tokens: Annotated[int, Field(ge=4, le=MAX_TOKENS)] = 128
     """Training pairs with a longer side are dropped and counted."""
 
 
@@ -114,6 +119,40 @@ class RecurrentConfig(Section):
         return self
 
 
+class TransformerConfig(Section):
+    architecture: Literal["transformer"] = "transformer"
+    """The family of the model."""
+    width: Count = 192
+    """The size of each position's vector. It must be even, and a multiple of `heads`."""
+    heads: Count = 4
+    """Attention heads in each layer."""
+    feed_forward: Count = 768
+    """Hidden units in each feed-forward block."""
+    encoder_layers: Count = 3
+    """Stacked encoder layers."""
+    decoder_layers: Count = 1
+    """Stacked decoder layers. They, and not the encoder's, set the cost of translating."""
+    tie_embeddings: bool = True
+    """Score output tokens with the embedding table, which a joint vocabulary also shares."""
+    pre_norm: bool = True
+    """Normalise what enters each block. If false, what leaves it, as the original paper does."""
+    dropout: Rate = 0.0
+    """Dropout after the embeddings and after each block."""
+
+    attention: ClassVar[str] = "multi-head"
+    masking: ClassVar[bool] = True
+
+    @model_validator(mode="after")
+    def _heads_divide_the_width(self) -> Self:
+        if self.width % self.heads or self.width % 2:
+            raise ValueError(f"model.width must be even and a multiple of {self.heads} heads")
+        return self
+
+
+ModelConfig = RecurrentConfig | TransformerConfig
+ARCHITECTURES = ("recurrent", "transformer")
+
+
 class TrainingConfig(Section):
     epochs: Count | None = 30
     """Passes over the training pairs. Training ends at the first budget that it reaches."""
@@ -125,6 +164,8 @@ class TrainingConfig(Section):
     """Stop after this many epochs without a lower dev loss."""
     batch_size: Count = 64
     """The most rows in a batch."""
+    batch_tokens: Count | None = None
+    """For a Transformer, in place of `batch_size`: pack pairs into this many target positions."""
     optimizer: Literal["adam", "muon"] = "adam"
     """`muon` orthogonalises the updates of hidden matrices and leaves the rest to Adam."""
     learning_rate: Positive = 1e-3
@@ -141,6 +182,8 @@ class TrainingConfig(Section):
     """Probability spread over the vocabulary. Reported losses leave it out."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The type of the arithmetic. Weights stay float32."""
+    machine_speed: Positive | None = None
+    """The GFLOP/s that the automatic recipe plans for. It measures them if this is unset."""
     seed: Seed = 0
     """Seeds the first weights, dropout and the order of batches."""
 
@@ -163,9 +206,15 @@ class EvaluationConfig(Section):
 class Config(Section):
     data: DataConfig = DataConfig()
     tokenizer: TokenizerConfig = TokenizerConfig()
-    model: RecurrentConfig = RecurrentConfig()
+    model: ModelConfig = Field(default=RecurrentConfig(), discriminator="architecture")
     training: TrainingConfig = TrainingConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
+
+    @model_validator(mode="after")
+    def _only_a_transformer_packs(self) -> Self:
+        if self.training.batch_tokens and self.model.architecture != "transformer":
+            raise ValueError("training.batch_tokens is for a Transformer; set training.batch_size")
+        return self
 
     def get(self, key: str) -> Any:
         """The value of a dotted key, such as `model.cell`."""
@@ -175,6 +224,8 @@ class Config(Section):
     def override(self, settings: dict[str, Any]) -> "Config":
         """A copy with dotted keys replaced."""
         values = self.model_dump()
+        if settings.get("model.architecture", self.model.architecture) != self.model.architecture:
+            values["model"] = {}
         for key, value in settings.items():
             section, _, name = key.partition(".")
             if section not in values or not name:

@@ -18,8 +18,9 @@ class _Search(NamedTuple):
     length: Tensor  # of the live hypotheses
     last_tokens: Tensor  # (batch * beam,)
     state: State
-    live: Hypotheses  # scored by log-probability
-    finished: Hypotheses  # scored by log-probability / length ** length_penalty
+    live: Hypotheses  # scored by log-probability, as are the finished ones
+    finished: Hypotheses
+    leader_ended: Tensor  # (batch,): at some step, the likeliest candidate was an ending
     done: Tensor  # (batch,)
 
 
@@ -42,7 +43,8 @@ def beam_search(
     """The `beam` best translations of each sentence, best first, each with its end token.
 
     `state` has `beam` rows for each sentence. `limits` (batch,) caps each translation's length,
-    end token included, and `longest` is at least the largest limit.
+    end token included, and `longest` is at least the largest limit. Every token lowers a
+    log-probability, so the final scores are divided by length ** `length_penalty`.
     """
     batch = ops.shape(limits)[0]
     positions = ops.arange(longest, dtype="int32")
@@ -75,11 +77,10 @@ def beam_search(
             positions == search.length, tokens[:, :, None], _pick(search.live.tokens, parents)
         )  # (batch, 2 * beam, longest)
 
-        scale = ops.power(ops.cast(length, "float32"), length_penalty)
         ends = (tokens == EOS) & (scores > IMPOSSIBLE / 2) & ~search.done[:, None]
         finished, _ = _best(
             ops.concatenate(
-                [search.finished.scores, ops.where(ends, scores / scale, IMPOSSIBLE)[:, :beam]], 1
+                [search.finished.scores, ops.where(ends, scores, IMPOSSIBLE)[:, :beam]], 1
             ),
             ops.concatenate([search.finished.tokens, candidates[:, :beam]], 1),
             beam,
@@ -90,11 +91,11 @@ def beam_search(
         rows = ops.reshape(_pick(parents, chosen) + first_rows, (-1,))
         state = keras.tree.map_structure(lambda part: ops.take(part, rows, axis=0), state)
 
-        # Enough have ended, and none still going looks better than the best of them.
-        full = finished.scores[:, -1] > IMPOSSIBLE / 2
-        settled = full & (finished.scores[:, 0] >= live.scores[:, 0] / scale)
+        # Poor early endings may fill the beam, so wait for a good one too. (CTranslate2's rule.)
+        leader_ended = search.leader_ended | ends[:, 0]
+        done = search.done | at_limit | (leader_ended & (finished.scores[:, -1] > IMPOSSIBLE / 2))
         last_tokens = ops.reshape(_pick(tokens, chosen), (-1,))
-        return _Search(length, last_tokens, state, live, finished, search.done | settled | at_limit)
+        return _Search(length, last_tokens, state, live, finished, leader_ended, done)
 
     empty = Hypotheses(
         ops.full((batch, beam, longest), PAD, "int32"),
@@ -109,6 +110,9 @@ def beam_search(
         first,
         empty,
         limits < 0,
+        limits < 0,
     )
     final = ops.while_loop(lambda *fields: ~ops.all(_Search(*fields).done), extend, tuple(search))
-    return _Search(*final).finished
+    tokens, scores = _Search(*final).finished
+    lengths = ops.maximum(ops.sum(ops.cast(tokens != PAD, "float32"), axis=-1), 1.0)
+    return _best(scores / ops.power(lengths, length_penalty), tokens, beam)[0]

@@ -113,7 +113,7 @@ def listing() -> pd.DataFrame:
             "corpus": experiment.corpus,
             "pairs": experiment.pairs or "all",
             "seeds": len(experiment.seeds),
-            "minutes a seed": round(runs[0]["seconds"] / 60, 1) if runs else "",
-            "on": runs[0]["hardware"]["device"] if runs else "",
+            "minutes, roughly": round(runs[0]["seconds"] / 60) if runs else "",
+            "on": runs[0]["hardware"]["processor"] if runs else "",
         }
     return pd.DataFrame(rows).T

@@ -25,4 +25,5 @@ def cores() -> int:
 
 def processor() -> str:
     name = _cpu_info().get("model name") or platform.processor() or platform.machine()
-    return f"{name}, {cores()} cores, {'with' if cpu_has_bfloat16() else 'no'} bfloat16"
+    count = f"{cores()} cores" if cores() > 1 else "1 core"
+    return f"{name}, {count}, {'with' if cpu_has_bfloat16() else 'no'} bfloat16"

@@ -50,6 +50,17 @@ PRESETS: dict[str, Settings] = {
     # Ours: as wide as the baseline, so that the two can be compared.
     "attention": TUNED_RECIPE
     | {"model.encoder_units": 128, "model.decoder_units": 256, "model.attention_units": 128},
+    "transformer": {
+        "model.architecture": "transformer",
+        "training.epochs": 4,
+        "training.batch_tokens": 2048,
+        "training.optimizer": "muon",
+        "training.learning_rate": 0.005,
+        "training.warmup_steps": 100,
+        "training.decay": 0.7,
+        "training.weight_decay": 0.05,
+        "training.label_smoothing": 0.1,
+    },
     # Report A's. It gives no widths for its first attention models; the defaults are assumed.
     "baseline": {
         "model.attention": "none",
@@ -70,11 +81,10 @@ PRESETS: dict[str, Settings] = {
         "training.epochs": 6,
     },
 }
-DEFAULT_PRESET = "attention"
 
 
 def make_config(
-    preset: str = DEFAULT_PRESET,
+    preset: str = "attention",
     protocol: str = "sound",
     *,
     pairs: int | None = None,
@@ -82,10 +92,12 @@ def make_config(
     minutes: float | None = None,
     seed: int | None = None,
     settings: Settings | None = None,
+    chosen: Settings | None = None,
 ) -> Config:
     """A preset under a protocol. `settings` takes dotted keys, such as `model.cell`.
 
     Any budget given here (epochs, steps or minutes) replaces the preset's own.
+    `chosen` is for the automatic recipe: it changes the preset, and yields to all the rest.
     """
     for kind, name, table in (("preset", preset, PRESETS), ("protocol", protocol, PROTOCOLS)):
         if name not in table:
@@ -100,7 +112,7 @@ def make_config(
     budgets = dict.fromkeys(("training.epochs", "training.steps", "training.minutes"))
     if any(given.get(key) is not None for key in budgets):
         given = budgets | given
-    return Config().override(PRESETS[preset] | PROTOCOLS[protocol] | given)
+    return Config().override(PRESETS[preset] | (chosen or {}) | PROTOCOLS[protocol] | given)
 
 
 def protocol_of(config: Config) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 import nmtlib
-from helpers import tiny_config
+from helpers import TRANSFORMER, tiny_config
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.corpus.starter import starter_corpus
 
@@ -38,3 +38,19 @@ def trained(tmp_path_factory, starter):
     }
     config = tiny_config(settings, pairs=4000, epochs=8)
     return nmtlib.train(starter, config, tmp_path_factory.mktemp("trained") / "a model")
+
+
+@pytest.fixture(scope="session")
+def transformer(tmp_path_factory, starter):
+    """A small Transformer that has really learned the starter corpus."""
+    settings = {
+        "model.width": 48,
+        "model.feed_forward": 96,
+        "training.batch_tokens": 1000,
+        "training.optimizer": "muon",
+        "training.warmup_steps": 20,
+        "training.decay": 0.5,
+        "tokenizer.vocabulary_size": 900,
+    }
+    config = tiny_config(TRANSFORMER | settings, pairs=6000, epochs=6)
+    return nmtlib.train(starter, config, tmp_path_factory.mktemp("transformer") / "a model")

@@ -23,8 +23,24 @@ TINY = {
 }
 
 
+TRANSFORMER = {
+    "model.architecture": "transformer",
+    "model.width": 16,
+    "model.heads": 2,
+    "model.feed_forward": 24,
+    "model.encoder_layers": 2,
+    "model.decoder_layers": 2,
+    "training.batch_tokens": 400,
+}
+
+
 def tiny_config(settings=None, **shortcuts):
-    return nmtlib.make_config("attention", settings=TINY | (settings or {}), **shortcuts)
+    """A recurrent model, unless `settings` holds `TRANSFORMER`."""
+    settings = settings or {}
+    if settings.get("model.architecture") == "transformer":
+        rest = {key: value for key, value in TINY.items() if not key.startswith("model.")}
+        return nmtlib.make_config("transformer", settings=rest | settings, **shortcuts)
+    return nmtlib.make_config("attention", settings=TINY | settings, **shortcuts)
 
 
 def as_arguments(settings):

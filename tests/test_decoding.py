@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from helpers import random_model, softmax
+from helpers import TRANSFORMER, random_model, softmax
 from nmtlib.backend import compile_inference, ops, to_numpy
 from nmtlib.decoding import beam_search
 from nmtlib.tokenization import BOS, EOS
@@ -12,15 +12,17 @@ SOURCE = np.array([[4, 5, 6, 3], [6, 3, 0, 0], [5, 5, 3, 0]], np.int32)
 WORDS = (4, 5, 6)
 
 
-@pytest.fixture(scope="module", params=[0, 1])
+@pytest.fixture(scope="module", params=[0, 1, 2])
 def model(request):
-    position = ["after", "feeding"][request.param]
-    return random_model({"model.attention_position": position}, vocabulary=7, seed=request.param)
+    settings = [{}, {"model.attention_position": "feeding"}, TRANSFORMER][request.param]
+    return random_model(settings, vocabulary=7, seed=request.param)
 
 
 def search(model, beam, limits, length_penalty=1.0):
     def run(source, limits):
-        return beam_search(*model.start(source, beam), limits, 8, beam, length_penalty)
+        longest = 2 * ops.shape(source)[1]  # 8, but open on TensorFlow, as the engine's is
+        step, state = model.start(source, beam, longest)
+        return beam_search(step, state, limits, longest, beam, length_penalty)
 
     found = compile_inference(run, model)(SOURCE, np.array(limits, np.int32))
     return [[row[row > 0].tolist() for row in rows] for rows in found.tokens], found.scores

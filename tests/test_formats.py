@@ -182,3 +182,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
         write_atomically(path, "new\n")
     assert read_lines(path) == ["good"]
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_tab_inside_a_quoted_cell(tmp_path):
+    path = tmp_path / "pairs.tsv"
+    path.write_text('Go.\tGeh.\n"One\ttwo."\tEins zwei.\n"Run!\tLauf!"\n')
+    assert load_corpus(path).pairs[1:] == [("One two.", "Eins zwei."), ('"Run!', 'Lauf!"')]

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from helpers import random_model, softmax
+from helpers import TRANSFORMER, random_model, softmax
 from nmtlib import backend, make_config
 from nmtlib.backend import keras, ops, to_numpy
 from nmtlib.config import Sizes
-from nmtlib.models import build_model
+from nmtlib.models import build_model, recurrent
+from nmtlib.models.base import read_variables
 from nmtlib.presets import PRESETS
-from nmtlib.training.loss import masked_totals
+from nmtlib.training.loss import Objective, masked_totals
 
 VARIANTS = {
     "attention": {},
@@ -26,6 +27,8 @@ VARIANTS = {
     },
     "tied": {"model.tie_embeddings": True},
     "unmasked": {"model.masking": False},
+    "transformer": TRANSFORMER,
+    "post-norm": TRANSFORMER | {"model.pre_norm": False, "model.tie_embeddings": False},
 }
 SOURCE = np.array([[5, 6, 7, 8, 3], [9, 4, 3, 0, 0]], np.int32)
 PREVIOUS = np.array([[2, 10, 11, 12], [2, 13, 14, 15]], np.int32)
@@ -45,7 +48,7 @@ def test_a_later_token_cannot_change_earlier_logits(model):
     changed[:, 2] = 17
     before, after = run(model)[0], run(model, previous=changed)[0]
     np.testing.assert_allclose(before[:, :2], after[:, :2], atol=1e-6)
-    assert np.allclose(before[:, 2], after[:, 2]) != model.config.teacher_forcing
+    assert np.allclose(before[:, 2], after[:, 2]) != getattr(model.config, "teacher_forcing", 1)
 
 
 def test_the_source_matters_and_its_padding_does_not(model):
@@ -63,7 +66,7 @@ def test_attention_sums_to_one_over_real_tokens(model):
 
 def test_stepping_equals_teacher_forcing(model):
     logits, weights = run(model)
-    step, state = model.start(ops.convert_to_tensor(SOURCE), beam=1)
+    step, state = model.start(ops.convert_to_tensor(SOURCE), 1, 4)
     for position in range(PREVIOUS.shape[1]):
         step_logits, state, step_weights = step(ops.convert_to_tensor(PREVIOUS[:, position]), state)
         np.testing.assert_allclose(to_numpy(step_logits), logits[:, position], atol=1e-4)
@@ -75,14 +78,14 @@ def test_every_weight_has_a_name_of_its_own(model):
 
 
 def test_saved_names_do_not_change():
-    recurrent = [
+    rnns = [
         f"{layer}/{weight}"
         for layer in ("encoder_0_forward", "encoder_0_backward", "decoder_0")
         for weight in ("kernel", "recurrent_kernel", "bias")
     ]
     attention = [f"attention/{name}" for name in ("query_kernel", "key_kernel", "score_vector")]
     tables = ["source_embedding/embeddings", "target_embedding/embeddings"]
-    expected = {*recurrent, *attention, *tables, "softmax/kernel", "softmax/bias"}
+    expected = {*rnns, *attention, *tables, "softmax/kernel", "softmax/bias"}
     assert set(random_model().named_weights()) == expected
 
 
@@ -116,14 +119,14 @@ def test_dropout_acts_only_in_training(place):
     assert not np.allclose(to_numpy(dropping(SOURCE, PREVIOUS, training=True))[0], run(plain)[0])
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name in PRESETS if name != "transformer"])
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
 def test_every_preset_meets_cudnns_conditions(preset, cell):
     narrow = {"model.cell": cell, "model.encoder_units": 4, "model.decoder_units": 8}
     model = build_model(make_config(preset, settings=narrow).model, Sizes(9, 9, True, 9))
-    recurrent = [layer for layer in model.layers if isinstance(layer, keras.layers.RNN)]
-    assert len(recurrent) >= 2
-    for layer in recurrent:
+    rnns = [layer for layer in model.layers if isinstance(layer, keras.layers.RNN)]
+    assert len(rnns) >= 2
+    for layer in rnns:
         assert layer.activation is keras.activations.tanh
         assert layer.recurrent_activation is keras.activations.sigmoid
         assert (layer.use_bias, layer.unroll, layer.recurrent_dropout) == (True, False, 0)
@@ -183,3 +186,22 @@ def test_the_hand_written_gradient_is_the_slope_of_the_loss(smoothing):
     nudges = 1e-6 * np.eye(logits.size).reshape(-1, *logits.shape)
     slopes = [(loss(logits + nudge) - loss(logits - nudge)) / 2e-6 for nudge in nudges]
     np.testing.assert_allclose((logits - to_numpy(model.values)).ravel(), slopes, atol=1e-4)
+
+
+@pytest.mark.parametrize("masking", [True, False])
+def test_our_lstm_learns_exactly_as_kerass(monkeypatch, masking):
+    settings = {"model.encoder_layers": 2, "model.masking": masking}
+    batch = {"source": SOURCE, "previous": PREVIOUS, "labels": PREVIOUS[:, ::-1].copy()}
+    monkeypatch.setattr("nmtlib.models.lstm.WIDE", 1)
+    learned = []
+    for kind in (recurrent.LSTM, keras.layers.LSTM):
+        monkeypatch.setattr(recurrent, "LSTM", kind)
+        objective = Objective(random_model(settings))
+        objective.compile(keras.optimizers.SGD(1.0), jit_compile=False)
+        backend.trace_once(objective)
+        data = backend.as_dataset(lambda: iter([batch]))
+        objective.fit(data, steps_per_epoch=1, shuffle=False, verbose=0)
+        learned.append(read_variables(objective.model.named_weights()))
+    for name, start in read_variables(random_model(settings).named_weights()).items():
+        np.testing.assert_allclose(learned[0][name], learned[1][name], atol=1e-5)
+        assert not np.allclose(learned[0][name], start)

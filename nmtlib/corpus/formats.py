@@ -18,6 +18,7 @@ _SAMPLE_ROWS = 1000
 _TITLE_ROWS = 10
 _SPREADSHEET_CELL = r'(?:"(?:[^"\t]|"")*+"|[^"\t\n]*+)'
 _SPREADSHEET_FILE = re.compile(rf"{_SPREADSHEET_CELL}(?:[\t\n]{_SPREADSHEET_CELL})*+")
+_QUOTED_TAB = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\t(?:[^"]|"")*+"(?:\t|$)')
 _NOT_A_SENTENCE = re.compile(r"\d*")  # a row number, or nothing
 
 
@@ -32,6 +33,7 @@ def read_aligned(source_file: Path, target_file: Path, encoding: str = "utf-8") 
 
 def read_table(path: Path, encoding: str = "utf-8") -> list[Pair]:
     """A row holds a source, a target, and perhaps more cells (Anki's attribution)."""
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
     lines = read_lines(path, encoding)
     sample = list(itertools.islice(filter(str.strip, lines), _SAMPLE_ROWS))
     is_tabbed = 3 * sum("\t" in line for line in sample) >= len(sample)
@@ -55,7 +57,6 @@ def _after_title(rows: list[Row]) -> int:
 
 
 def _parse_quoted(lines: list[str], delimiter: str) -> list[Row]:
-    csv.field_size_limit(MAX_LINE_CHARACTERS)
     ended = (line.replace("\r", " ") + "\n" for line in lines)
     return _filled_rows(csv.reader(ended, delimiter=delimiter, strict=True, skipinitialspace=True))
 
@@ -72,7 +73,14 @@ def _tab_rows(lines: list[str]) -> list[Row]:
         quotes_commas = all("," in cell for cell in quoted) and not any("," in c for c in bare)
         if escapes or quotes_all_text or quotes_commas:
             return _parse_quoted(lines, "\t")
-    return _filled_rows(line.split("\t") for line in lines)
+    rows = [line.split("\t") for line in lines]
+    if '"' in text:  # a row wider than any without quotes may hold a tab inside a quoted cell
+        usual = max((len(rows[n]) for n, line in enumerate(lines) if '"' not in line), default=0)
+        for n, line in enumerate(lines):
+            if 1 < usual < len(rows[n]) and _QUOTED_TAB.search(line):
+                (cells,) = csv.reader([line.replace("\r", " ")], delimiter="\t")
+                rows[n] = cells if len(cells) == usual else rows[n]
+    return _filled_rows(rows)
 
 
 def _csv_rows(lines: list[str], sample: list[str], path: Path) -> list[Row]:

@@ -1,12 +1,13 @@
 """Encoder-decoder networks, all built from a config."""
 
-from nmtlib.config import RecurrentConfig, Sizes
+from nmtlib.config import ModelConfig, Sizes
 from nmtlib.models.base import TranslationModel
 from nmtlib.models.recurrent import RecurrentModel
+from nmtlib.models.transformer import Transformer
 
 
-def build_model(
-    config: RecurrentConfig, sizes: Sizes, precision: str = "float32"
-) -> TranslationModel:
+def build_model(config: ModelConfig, sizes: Sizes, precision: str = "float32") -> TranslationModel:
     policy = "mixed_bfloat16" if precision == "bfloat16" else "float32"
+    if config.architecture == "transformer":
+        return Transformer(config, sizes, policy)
     return RecurrentModel(config, sizes, policy)

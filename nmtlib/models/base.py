@@ -24,8 +24,11 @@ class TranslationModel(keras.Model):
         """
         raise NotImplementedError
 
-    def start(self, source: Tensor, beam: int) -> tuple[Step, State]:
-        """Encode `source`, and return the step function and first state of `beam` rows each."""
+    def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
+        """Encode `source`, and return the step function and first state of `beam` rows each.
+
+        The step function will be called at most `longest` times.
+        """
         raise NotImplementedError
 
     def named_weights(self) -> dict[str, keras.Variable]:

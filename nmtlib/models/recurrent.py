@@ -6,6 +6,7 @@ from nmtlib.backend import Tensor, keras, ops
 from nmtlib.config import RecurrentConfig, Sizes
 from nmtlib.models.attention import BahdanauAttention
 from nmtlib.models.base import State, Step, TranslationModel
+from nmtlib.models.lstm import LSTM
 from nmtlib.tokenization import PAD
 
 layers = keras.layers
@@ -59,7 +60,7 @@ class RecurrentModel(TranslationModel):
             features, weights = self._attend_after(outputs, encoded)
         return self._logits(features, training), weights
 
-    def start(self, source: Tensor, beam: int) -> tuple[Step, State]:
+    def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
         encoded = keras.tree.map_structure(
             lambda part: None if part is None else ops.repeat(part, beam, axis=0),
             self.encode(source),
@@ -145,7 +146,7 @@ class RecurrentModel(TranslationModel):
             for weights, option in (("input", "kernel"), ("recurrent", "recurrent")):
                 if f"{side}_{weights}" in config.constrained:
                     options[f"{option}_constraint"] = constraint
-            kind = layers.LSTM if config.cell == "lstm" else layers.GRU
+            kind = LSTM if config.cell == "lstm" else layers.GRU
             options |= {"return_sequences": True, "return_state": True}
             return make(kind, f"{side}_{name}", inputs, units, **options)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from nmtlib.corpus.pairs import Pair
 from nmtlib.tokenization import BOS, EOS, PAD, Tokenizer, Tokenizers
+from nmtlib.training.packing import pack, row_widths
 
 Batch = dict[str, np.ndarray]  # source, previous and labels, each (rows, width) of int32
 MAX_BATCH_TOKENS = 8192  # on one side; long sentences get fewer rows, which bounds memory
@@ -17,14 +18,25 @@ MAX_BATCH_TOKENS = 8192  # on one side; long sentences get fewer rows, which bou
 class Sentences:
     """Token ids laid end to end in one array: four bytes a token, whatever the lengths."""
 
-    def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
+    def __init__(self, tokens: np.ndarray, lengths: np.ndarray) -> None:
+        self.tokens, self.lengths, self.starts = tokens, lengths, np.cumsum(lengths) - lengths
+
+    @classmethod
+    def encode(cls, texts: Sequence[str], tokenizer: Tokenizer) -> "Sentences":
         tokens, lengths = [], []
         for start in range(0, len(texts), 20_000):
             encoded = tokenizer.encode_all(texts[start : start + 20_000])
             lengths.append(np.array([len(ids) + 1 for ids in encoded]))
             tokens.append(np.array([n for ids in encoded for n in (*ids, EOS)], np.int32))
-        self.tokens, self.lengths = np.concatenate(tokens), np.concatenate(lengths)
-        self.starts = np.cumsum(self.lengths) - self.lengths
+        return cls(np.concatenate(tokens), np.concatenate(lengths))
+
+    def joined(self, members: np.ndarray, row_of: np.ndarray) -> "Sentences":
+        """The sentences `members`, with those that share a row run together as one."""
+        ordered = members[np.argsort(row_of, kind="stable")]
+        lengths = self.lengths[ordered]
+        index = np.repeat(self.starts[ordered] - (np.cumsum(lengths) - lengths), lengths)
+        index += np.arange(len(index))
+        return Sentences(self.tokens[index], np.bincount(row_of, self.lengths[members]).astype(int))
 
     def padded(self, rows: np.ndarray, width: int) -> np.ndarray:
         """(rows, width), padded on the right as cuDNN demands."""
@@ -34,14 +46,17 @@ class Sentences:
 
 
 class Bucket(NamedTuple):
-    members: np.ndarray  # indices of pairs
+    members: np.ndarray  # indices of rows
     batches: int
     source_width: int
     target_width: int
 
 
 class Batches:
-    """Pairs of like lengths, served in an order fixed by the seed and the epoch."""
+    """Pairs in an order fixed by the seed and the epoch.
+
+    A row holds one pair, among others of like lengths; or, given `batch_tokens`, several pairs.
+    """
 
     def __init__(
         self,
@@ -51,17 +66,29 @@ class Batches:
         max_shapes: int = 32,
         max_tokens: int | None = None,
         seed: int = 0,
+        batch_tokens: int | None = None,
     ) -> None:
-        self.sources = Sentences([pair.source for pair in pairs], tokenizers.source)
-        self.targets = Sentences([pair.target for pair in pairs], tokenizers.target)
+        self.sources = Sentences.encode([pair.source for pair in pairs], tokenizers.source)
+        self.targets = Sentences.encode([pair.target for pair in pairs], tokenizers.target)
         self.seed = seed
         lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)  # (pairs, 2)
         self.kept = np.flatnonzero(lengths.max(axis=1) <= (max_tokens or np.inf))
-        self.buckets = []
-        for members in group_by_length(lengths, self.kept, max_shapes, batch_size):
-            widths = lengths[members].max(axis=0).tolist()
-            rows = max(1, min(batch_size, MAX_BATCH_TOKENS // max(widths)))
-            self.buckets.append(Bucket(members, math.ceil(len(members) / rows), *widths))
+        self.lengths = lengths[self.kept]
+        self.buckets: list[Bucket] = []
+        if batch_tokens and len(self.kept):
+            widths = row_widths(self.lengths)
+            row_of = pack(self.lengths, widths, np.random.default_rng(seed))
+            self.sources = self.sources.joined(self.kept, row_of)
+            self.targets = self.targets.joined(self.kept, row_of)
+            self._add_bucket(np.arange(row_of.max() + 1), batch_tokens // widths[1], widths)
+        else:
+            for members in group_by_length(lengths, self.kept, max_shapes, batch_size):
+                widths = lengths[members].max(axis=0)
+                self._add_bucket(members, min(batch_size, MAX_BATCH_TOKENS // widths.max()), widths)
+
+    def _add_bucket(self, members: np.ndarray, rows: int, widths: np.ndarray) -> None:
+        batches = math.ceil(len(members) / max(1, rows))
+        self.buckets.append(Bucket(members, batches, *widths.tolist()))
 
     def __len__(self) -> int:
         return sum(bucket.batches for bucket in self.buckets)
@@ -97,7 +124,7 @@ def shift_right(labels: np.ndarray) -> np.ndarray:
     """What the decoder reads in order to predict each label: the label before it."""
     previous = np.roll(labels, 1, axis=1)
     previous[:, 0] = BOS
-    return previous
+    return np.where(previous == EOS, BOS, previous)  # where a row holds several sentences
 
 
 def group_by_length(

@@ -10,6 +10,7 @@ class History:
     epochs: list[dict[str, float]] = field(default_factory=list)
     steps: int = 0
     seconds: float = 0.0
+    stepping_seconds: float = 0.0  # without start-up, scoring and saving
 
     @property
     def best_epoch(self) -> int:

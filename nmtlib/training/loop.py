@@ -56,7 +56,7 @@ def fit(
         first_epoch = len(history.epochs)
         with supervisor.bar:
             objective.fit(
-                backend.as_dataset(lambda: batches.forever(first_epoch)),
+                backend.as_dataset(lambda: batches.forever(first_epoch), len(batches.buckets) == 1),
                 initial_epoch=first_epoch,
                 epochs=sys.maxsize,
                 steps_per_epoch=len(batches),
@@ -112,6 +112,9 @@ class _Supervisor(keras.callbacks.Callback):
         self._check_finite(logs["cross_entropy"])
         now = time.monotonic()
         self.step_seconds = [*self.step_seconds[-99:], now - self.last_step_end]
+        self.history.stepping_seconds += self.step_seconds[-1]
+        if len(self.step_seconds) == 2:  # the first step compiled: count it as one like the second
+            self.history.stepping_seconds -= self.step_seconds[0] - self.step_seconds[1]
         self.last_step_end = now
         self.bar.update()
         if now + self.epoch_end_seconds >= self.deadline:

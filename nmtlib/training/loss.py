@@ -2,44 +2,57 @@
 
 from typing import Any
 
+from nmtlib import backend
 from nmtlib.backend import Tensor, keras, ops
 from nmtlib.models.base import TranslationModel
 from nmtlib.tokenization import PAD
+
+
+@backend.fuse
+def _scores(logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """For each position: the log of the softmax's divisor, and the label's, mean and top logit."""
+    scores = ops.cast(logits, "float32")  # (positions, vocabulary)
+    top = ops.max(scores, axis=-1)
+    log_total = top + ops.log(ops.sum(ops.exp(scores - top[:, None]), axis=-1))
+    chosen = ops.take_along_axis(logits, labels[:, None], axis=-1)[:, 0]
+    return log_total, ops.cast(chosen, "float32"), ops.mean(scores, axis=-1), top
+
+
+@backend.fuse
+def _error(
+    logits: Tensor, labels: Tensor, log_total: Tensor, weight: Tensor, smoothing: float
+) -> Tensor:
+    """The gradient of cross-entropy: the probabilities minus the wanted ones."""
+    vocabulary = logits.shape[-1]
+    is_label = ops.cast(labels[:, None] == ops.arange(vocabulary, dtype="int32"), "float32")
+    wanted = is_label * (1 - smoothing) + smoothing / vocabulary
+    probabilities = ops.exp(ops.cast(logits, "float32") - log_total[:, None])
+    return ops.cast((probabilities - wanted) * weight[:, None], logits.dtype)
 
 
 def masked_totals(
     logits: Tensor, labels: Tensor, label_smoothing: float = 0.0
 ) -> dict[str, Tensor]:
     """Sums over the real tokens. logits: (..., vocabulary); labels: (...)."""
-    vocabulary = logits.shape[-1]
-    logits, labels = ops.reshape(logits, (-1, vocabulary)), ops.reshape(labels, (-1,))
+    logits, labels = ops.reshape(logits, (-1, logits.shape[-1])), ops.reshape(labels, (-1,))
     real = ops.cast(labels != PAD, "float32")  # (positions,)
-
-    scores = ops.cast(ops.stop_gradient(logits), "float32")  # (positions, vocabulary)
-    top = ops.max(scores, axis=-1)
-    odds = ops.exp(scores - top[:, None])
-    total = ops.sum(odds, axis=-1)
-    chosen = ops.take_along_axis(scores, labels[:, None], axis=-1)[:, 0]
-    loss = top + ops.log(total) - chosen  # -log p(label)
+    log_total, chosen, mean, top = _scores(ops.stop_gradient(logits), labels)
+    loss = log_total - chosen  # -log p(label)
 
     # The logits are the largest array of a step, and automatic differentiation would pass over
-    # them a dozen times. The gradient is simply the probabilities minus the wanted ones.
+    # them a dozen times.
     @ops.custom_gradient
     def smoothed(logits: Tensor) -> tuple[Tensor, Any]:
         def gradient(upstream: Tensor) -> Tensor:
-            share = label_smoothing / vocabulary
-            wanted = ops.one_hot(labels, vocabulary) * (1 - label_smoothing) + share
-            error = odds * (1 / total)[:, None] - wanted
-            return ops.cast(error * (upstream * real)[:, None], logits.dtype)
+            return _error(logits, labels, log_total, upstream * real, label_smoothing)
 
-        spread = label_smoothing * (chosen - ops.mean(scores, axis=-1))
-        return ops.sum((loss + spread) * real), gradient
+        return ops.sum((loss + label_smoothing * (chosen - mean)) * real), gradient
 
     return {
         "tokens": ops.sum(real),
         "loss": ops.sum(loss * real),
         "smoothed": smoothed(logits),
-        "correct": ops.sum(ops.cast(ops.argmax(scores, axis=-1) == labels, "float32") * real),
+        "correct": ops.sum(ops.cast(chosen >= top, "float32") * real),
     }
 
 

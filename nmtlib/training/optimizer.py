@@ -31,6 +31,7 @@ def orthogonalize(matrix: Tensor) -> Tensor:
 def _adam(
     weight: Any, mean: Any, square: Any, gradient: Tensor, rate: Tensor, keep: Tensor
 ) -> None:
+    gradient = ops.cast(gradient, "float32")
     new_mean = mean + (1 - ADAM_BETAS[0]) * (gradient - mean)
     new_square = square + (1 - ADAM_BETAS[1]) * (gradient * gradient - square)
     weight.assign(keep * weight - rate * new_mean / (ops.sqrt(new_square) + ADAM_EPSILON))
@@ -41,7 +42,7 @@ def _adam(
 @backend.fuse
 def _momentum(mean: Any, gradient: Tensor, dtype: str) -> Tensor:
     """The direction of Nesterov momentum, scaled to norm 1."""
-    gradient = ops.reshape(gradient, mean.shape)
+    gradient = ops.cast(gradient, "float32")
     new_mean = MUON_MOMENTUM * mean + gradient
     mean.assign(new_mean)
     direction = gradient + MUON_MOMENTUM * new_mean
@@ -91,7 +92,7 @@ class Optimizer(keras.optimizers.Optimizer):
         step = ops.cast(self.iterations + 1, "float32")
         rate = learning_rate * self.schedule(step)
         keep = 1 - rate * self.settings.weight_decay * (len(variable.shape) == 2)
-        weight, gradient = backend.raw(variable), backend.dense(gradient)
+        weight, gradient = backend.raw(variable), backend.plain_gradient(gradient, variable.shape)
         slots = [backend.raw(slot) for slot in self._slots[self._get_variable_index(variable)]]
         if len(slots) == 1:
             # Not fused: XLA's matrix products are slower on a CPU than TensorFlow's own.

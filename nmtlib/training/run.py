@@ -21,10 +21,11 @@ from nmtlib.corpus.splits import Splits, short_hash, split_corpus
 from nmtlib.errors import NmtError
 from nmtlib.files import PARTIAL_SUFFIX
 from nmtlib.log import log
-from nmtlib.presets import make_config, protocol_of
+from nmtlib.presets import protocol_of
 from nmtlib.tokenization import fit_tokenizers
 from nmtlib.training.batches import Batches
 from nmtlib.training.history import History
+from nmtlib.training.recipe import plan
 from nmtlib.translation.folder import Description, ModelFolder
 from nmtlib.translation.translator import Translator
 
@@ -47,7 +48,9 @@ class Run:
 
 
 def run_key(config: Config, corpus: Corpus) -> str:
-    described = json.dumps([config.model_dump(), corpus.fingerprint, TRAINING_VERSION])
+    # Without the defaults, so that a setting added later leaves the keys of old runs alone.
+    settings = [config.model.architecture, config.model_dump(exclude_defaults=True)]
+    described = json.dumps([settings, corpus.fingerprint, TRAINING_VERSION])
     return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
@@ -62,12 +65,13 @@ def train(
 ) -> Run:
     """Train into `folder`, or else into a folder under `runs_dir` named after the run.
 
+    Without a `config`, the automatic recipe chooses one for ten minutes.
     The same call again resumes an unfinished run and returns a finished one, unless
     `reuse=False`. `started`, on `time.monotonic`'s clock, counts earlier work against `minutes`.
     """
     started = time.monotonic() if started is None else started
-    config = config or make_config()
     corpus = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
+    config = config or plan(corpus, folder=folder)
     if corpus.synthetic:
         log.info(f"Training on the {corpus.label}.")
     if (protocol := protocol_of(config)) != "sound":
@@ -94,6 +98,14 @@ def train(
     return Run(saved.path, record, reused=False)
 
 
+def config_by_steps(folder: str | Path) -> Config:
+    """The config of a finished run, with a budget in minutes turned into the steps that it took."""
+    record = ModelFolder(folder).record()
+    config = Config.check(record["config"])
+    steps = {"training.steps": record["steps"]} if record["stopped_by"] == "minutes" else {}
+    return config.override(steps | {"training.minutes": None})
+
+
 def describe_stop(record: dict[str, Any]) -> str:
     training, done = record["config"]["training"], len(record["history"])
     if record["stopped_by"] == "patience":
@@ -103,7 +115,10 @@ def describe_stop(record: dict[str, Any]) -> str:
             f"the dev loss had not fallen for {training['patience']} epochs."
         )
     else:
-        ending = f"Trained for the {training[record['stopped_by']]:g} {record['stopped_by']} asked."
+        budget = record["stopped_by"]
+        ending = (
+            f"Reached the budget of {training[budget]:g} {budget}, at step {record['steps']:,}."
+        )
     return f"{ending} Kept the weights of epoch {record['best_epoch']}."
 
 
@@ -165,8 +180,9 @@ def _train_into(
     seen = splits.train + (splits.dev + splits.test if config.tokenizer.fit_on == "all" else [])
     tokenizers = saved.tokenizers() if resuming else fit_tokenizers(seen, config.tokenizer)
     shapes, limit = shape_budget(), config.data.max_tokens
-    batches = Batches(splits.train, tokenizers, settings.batch_size, shapes, limit, settings.seed)
-    dev = Batches(splits.dev, tokenizers, 128, shapes // 3, limit)
+    rows, packed = settings.batch_size, settings.batch_tokens
+    batches = Batches(splits.train, tokenizers, rows, shapes, limit, settings.seed, packed)
+    dev = Batches(splits.dev, tokenizers, 128, shapes // 3, limit, batch_tokens=packed)
     if not len(batches) or not len(dev):
         raise NmtError(f"the pairs of {corpus.name} are longer than data.max_tokens={limit}")
     over_limit = len(splits.train) - len(batches.kept)
@@ -175,12 +191,12 @@ def _train_into(
         config,
         corpus,
         tokenizers,
-        longest_source=int(batches.sources.lengths[batches.kept].max()),
+        longest_source=int(batches.lengths[:, 0].max()),
         held_out_percent=splits.held_out_percent,
     )
     precision = settings.precision
     if precision == "auto":
-        precision = backend.choose_precision(recurrent=True)  # type: ignore[assignment]
+        precision = backend.choose_precision(config.model.architecture == "recurrent")  # type: ignore[assignment]
     backend.keras.utils.set_random_seed(settings.seed)
     model = build_model(config.model, description.sizes, precision)
     objective = compile_objective(model, settings, precision)
@@ -206,8 +222,9 @@ def _train_into(
         save_checkpoint(saved.checkpoint_file, model, objective.optimizer, history)
 
     stopped_by = fit(objective, batches, dev, history, started - history.seconds, save_epoch)
-    dev_lengths = dev.targets.lengths[dev.kept]
-    longest_target = max(batches.targets.lengths[batches.kept].max(), dev_lengths.max())
+    dev_lengths = dev.lengths[:, 1]
+    longest_target = max(batches.lengths[:, 1].max(), dev_lengths.max())
+    tokens_per_step = batches.lengths[:, 1].sum() / len(batches)
     record = {
         "nmtlib": __version__,
         "training_version": TRAINING_VERSION,
@@ -228,6 +245,7 @@ def _train_into(
         "weights": model.count_params(),
         "steps": history.steps,
         "seconds": round(history.seconds, 1),
+        "tokens_per_second": round(tokens_per_step * history.steps / history.stepping_seconds),
         "stopped_by": stopped_by,
         "best_epoch": history.best_epoch,
         "history": history.epochs,

@@ -10,15 +10,10 @@ from nmtlib.backend import Tensor, ops
 from nmtlib.decoding import beam_search
 from nmtlib.models import build_model
 from nmtlib.models.base import assign_variables
+from nmtlib.numerics import length_limit
 from nmtlib.tokenization import BOS, EOS, PAD
 from nmtlib.translation.folder import Description
-
-Ids = list[int]
-
-
-def length_limit(source_length: Any) -> Any:
-    """The most tokens in a translation, by the length of its source; both count the end token."""
-    return 3 * source_length + 8
+from nmtlib.translation.search import Found, Ids, Search
 
 
 class KerasEngine:
@@ -29,27 +24,28 @@ class KerasEngine:
         self._searches: dict[tuple[int, float], Callable[..., Any]] = {}
         self._attend = backend.compile_inference(lambda *pair: self.model(*pair)[1], self.model)
 
-    def search(
-        self, sources: list[Ids], beam: int, length_penalty: float
-    ) -> list[tuple[Ids, float, bool]]:
-        """For each source: the best translation, its score, and whether it ran into the limit."""
-        if (beam, length_penalty) not in self._searches:
-
-            def search(source: Tensor) -> Any:
-                limits = length_limit(ops.sum(ops.cast(source != PAD, "int32"), axis=1))
-                step, state = self.model.start(source, beam)
-                longest = length_limit(ops.shape(source)[1])
-                return beam_search(step, state, limits, longest, beam, length_penalty)
-
-            self._searches[beam, length_penalty] = backend.compile_inference(search, self.model)
-        found = self._searches[beam, length_penalty](_pad([[*ids, EOS] for ids in sources]))
+    def search(self, sources: list[Ids], search: Search) -> list[Found]:
+        run = self._compiled(search.beam, search.length_penalty)
         results = []
-        for source, tokens, score in zip(
-            sources, found.tokens[:, 0], found.scores[:, 0], strict=False
-        ):
-            ids = tokens[tokens > EOS].tolist()
-            results.append((ids, float(score), len(ids) + 1 >= length_limit(len(source) + 1)))
+        for start in range(0, len(sources), search.batch_size):
+            batch = sources[start : start + search.batch_size]
+            best = run(_pad([[*ids, EOS] for ids in batch]))
+            for source, tokens, score in zip(batch, best.tokens, best.scores, strict=False):
+                ids = tokens[0][tokens[0] > EOS].tolist()
+                truncated = len(ids) + 1 >= length_limit(len(source) + 1)
+                results.append(Found(ids, float(score[0]), truncated))
         return results
+
+    def _compiled(self, beam: int, length_penalty: float) -> Callable[..., Any]:
+        def search(source: Tensor) -> Any:
+            limits = length_limit(ops.sum(ops.cast(source != PAD, "int32"), axis=1))
+            longest = length_limit(ops.shape(source)[1])
+            step, state = self.model.start(source, beam, longest)
+            return beam_search(step, state, limits, longest, beam, length_penalty)
+
+        if (beam, length_penalty) not in self._searches:
+            self._searches[beam, length_penalty] = backend.compile_inference(search, self.model)
+        return self._searches[beam, length_penalty]
 
     def attention(self, source: Ids, target: Ids) -> np.ndarray:
         """(target + 1, source + 1), with the end tokens. An unmasked model adds its padding."""

@@ -10,12 +10,15 @@ from nmtlib.corpus.cleaning import clean_source, fold_to_ascii, normalize
 from nmtlib.errors import NmtError
 from nmtlib.log import log
 from nmtlib.translation.alignment import Alignment
+from nmtlib.translation.ctranslate2_format import model_files
 from nmtlib.translation.folder import ModelFolder
+from nmtlib.translation.search import Engine, Ids, Search
 from nmtlib.translation.sentences import split_sentences, split_tokens
 
 if TYPE_CHECKING:
     from nmtlib.translation.keras_engine import KerasEngine
 
+ENGINES = ("int8", "float32", "keras")
 _BATCH_ROWS = 256  # sentences times beam width
 _SPACE_AFTER_CJK_STOP = re.compile(r"(?<=[。！？]) ")
 
@@ -28,18 +31,39 @@ class Translation(NamedTuple):
 
 
 class Translator:
-    def __init__(self, folder: str | Path) -> None:
+    """`engine` is `keras`, or CTranslate2 in `int8` or `float32`, which runs Transformers only."""
+
+    def __init__(self, folder: str | Path, engine: str | None = None) -> None:
         self.folder = ModelFolder(folder)
         self.description = self.folder.description()
         self.config = self.description.config
         self.tokenizers = self.folder.tokenizers()
         self._weights = self.folder.weights()
+        offered = ENGINES if self.config.model.architecture == "transformer" else ("keras",)
+        self.engine_name = engine or offered[0]
+        if self.engine_name not in offered:
+            raise NmtError(f"this model's engines are {', '.join(offered)}; not {engine!r}")
 
     def __repr__(self) -> str:
         return f"Translator({self.folder.path.name})"
 
     @cached_property
-    def engine(self) -> "KerasEngine":
+    def engine(self) -> Engine:
+        if self.engine_name == "keras":
+            return self.keras
+        from nmtlib.translation.ctranslate2_engine import CTranslate2Engine
+
+        return CTranslate2Engine(self.ctranslate2_files(), self.tokenizers, self.engine_name)
+
+    def ctranslate2_files(self) -> dict[str, bytes]:
+        assert self.config.model.architecture == "transformer"
+        try:
+            return model_files(self.config.model, self._weights, self.tokenizers)
+        except KeyError as missing:
+            raise NmtError(f"the saved weights do not fit config.json, at {missing}") from None
+
+    @cached_property
+    def keras(self) -> "KerasEngine":
         from nmtlib.translation.keras_engine import KerasEngine
 
         return KerasEngine(self.description, self._weights)
@@ -64,10 +88,7 @@ class Translator:
     ) -> list[Translation]:
         if isinstance(texts, str):
             raise NmtError("translate takes a list of texts: put a single one in [brackets]")
-        search = self.config.override({} if beam is None else {"evaluation.beam": beam}).evaluation
-        if batch_size is not None and batch_size < 1:
-            raise NmtError(f"batch_size must be at least 1, not {batch_size}")
-        batch_size = batch_size or _BATCH_ROWS // search.beam
+        search = self._search(beam, batch_size)
         source, limit = self.tokenizers.source, self.description.longest_source - 1
 
         lines = [self._sentences(text) for text in texts]
@@ -80,12 +101,9 @@ class Translator:
             for line in lines
         ]
         # Each distinct run once, and like lengths together, as a batch waits for its longest.
-        distinct = sorted(dict.fromkeys(run for line in runs for run in line), key=len)
-        found: dict[tuple[int, ...], tuple[list[int], float, bool]] = {}
-        for start in range(0, len(distinct), batch_size):
-            batch = distinct[start : start + batch_size]
-            results = self.engine.search(list(map(list, batch)), search.beam, search.length_penalty)
-            found.update(zip(batch, results, strict=True))
+        distinct: list[Ids] = sorted(dict.fromkeys(run for line in runs for run in line), key=len)
+        results = self.engine.search(distinct, search) if distinct else []
+        found = dict(zip(distinct, results, strict=True))
 
         translations = []
         for line, line_runs in zip(lines, runs, strict=True):
@@ -111,15 +129,20 @@ class Translator:
         if not 0 < len(source) < limit:
             raise NmtError(f"attention is shown for 1 to {limit - 1} tokens, not {len(source)}")
         if translation is None:
-            search = self.config.evaluation
-            target = self.engine.search([source], search.beam, search.length_penalty)[0][0]
+            target = list(self.engine.search([source], self._search())[0].ids)
         else:
             fold = fold_to_ascii if self.config.data.cleaning == "ascii" else normalize
             target = self.tokenizers.target.encode(fold(translation))
             if len(target) > 4 * limit:
                 raise NmtError(f"the translation is over the limit of {4 * limit} tokens")
-        weights = self.engine.attention(source, target)
+        weights = self.keras.attention(source, target)
         return Alignment.of(source, target, weights, self.tokenizers, words)
+
+    def _search(self, beam: int | None = None, batch_size: int | None = None) -> Search:
+        chosen = self.config.override({} if beam is None else {"evaluation.beam": beam}).evaluation
+        if batch_size is not None and batch_size < 1:
+            raise NmtError(f"batch_size must be at least 1, not {batch_size}")
+        return Search(chosen.beam, chosen.length_penalty, batch_size or _BATCH_ROWS // chosen.beam)
 
     def _sentences(self, text: str) -> list[str]:
         if not isinstance(text, str):

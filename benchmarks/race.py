@@ -1,0 +1,150 @@
+"""Dev BLEU against wall-clock minutes: nmtlib beside Eole and JoeyNMT, on this machine.
+
+    python benchmarks/race.py eole:20 joeynmt:20 nmtlib:5 nmtlib:8 [--corpus multi30k]
+    python benchmarks/race.py eole:5:width=128,learning_rate=0.004    # another recipe
+
+Each entry is one run from nothing, with a schedule that ends with its budget. The runs take
+turns, and each adds a line to the corpus's record, from which the plot is drawn again.
+"""
+
+import argparse
+import dataclasses
+import itertools
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+
+import nmtlib
+from nmtlib import hardware
+from nmtlib.plots.style import finish, new_figure
+from nmtlib.translation.translator import ENGINES
+from peers import PEERS, Eole, Recipe
+from task import CORPORA, Task
+
+RECORDS = Path(__file__).resolve().parent / "records"
+BEAM, CALIBRATION_STEPS = 4, 80
+
+
+def run_ours(task: Task, minutes: float, folder: Path, changes: list[str]) -> dict[str, Any]:
+    command = [sys.executable, "-m", "nmtlib", "train", *task.arguments, "-o", str(folder)]
+    command += ["--minutes", str(minutes), *(f"--set={change}" for change in changes)]
+    started = time.monotonic()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    seconds = time.monotonic() - started
+    speeds, bleu = {}, {}
+    for engine in ENGINES:
+        translator = nmtlib.load(folder, engine)
+        translator.translate(["Warm up."], BEAM)  # as the peers' figures leave out loading
+        started = time.monotonic()
+        hypotheses = translator.translate(task.dev, BEAM)
+        speeds[engine] = round(len(hypotheses) / (time.monotonic() - started))
+        bleu[engine] = round(task.dev_bleu(hypotheses), 2)
+    record = translator.folder.record()
+    return {
+        "minutes": seconds / 60,
+        "dev_bleu": bleu[ENGINES[0]],
+        "dev_bleu_by_engine": bleu,
+        "sentences_per_second": speeds,
+        "tokens_per_second": record["tokens_per_second"],
+        "steps": record["steps"],
+        "recipe": record["config"],
+    }
+
+
+def run_peer(
+    name: str, task: Task, minutes: float, folder: Path, changes: list[str]
+) -> dict[str, Any]:
+    values = dict(change.split("=") for change in changes)
+    recipe = Recipe(**{key: type(getattr(Recipe, key))(text) for key, text in values.items()})
+    tokenizer, peer = (
+        task.write_for_peer(folder, recipe.vocabulary_size),
+        PEERS[name](folder, recipe),
+    )
+
+    # A peer takes its budget in steps. A short run, which it is not charged for, says how many.
+    started = time.monotonic()
+    pace = peer.train(CALIBRATION_STEPS)["seconds_per_step"]
+    start_up = time.monotonic() - started - CALIBRATION_STEPS * pace
+    steps = max(CALIBRATION_STEPS, round((60 * minutes - start_up) / pace))
+    started = time.monotonic()
+    speeds = peer.train(steps)
+    seconds = time.monotonic() - started
+
+    lines, searching = min((peer.translate(BEAM, size) for size in (64, 256)), key=lambda r: r[1])
+    translating = {"own": round(len(lines) / searching)}
+    if isinstance(peer, Eole) and recipe.positions != "Rotary":  # which it cannot convert
+        translating["int8"] = ctranslate2_speed(peer.ctranslate2_folder(), folder / "dev.src")
+    ids = {piece: number for number, piece in enumerate(tokenizer.vocabulary)}
+    hypotheses = [tokenizer.decode([ids.get(piece, 0) for piece in line.split()]) for line in lines]
+    return speeds | {
+        "minutes": seconds / 60,
+        "dev_bleu": task.dev_bleu(hypotheses),
+        "sentences_per_second": translating,
+        "steps": steps,
+        "recipe": dataclasses.asdict(recipe),
+    }
+
+
+def ctranslate2_speed(model: Path, source: Path) -> int:
+    """Sentences a second, with the best of a few settings."""
+    rows = [line.split() for line in source.read_text("utf-8").split("\n")[:-1]]
+    seconds = []
+    for workers, batch_size in itertools.product((1, hardware.cores()), (32, 128)):
+        threads = {"inter_threads": workers, "intra_threads": hardware.cores() // workers}
+        translator = ctranslate2.Translator(str(model), compute_type="int8", **threads)
+        started = time.monotonic()
+        translator.translate_batch(rows, beam_size=BEAM, max_batch_size=batch_size)
+        seconds.append(time.monotonic() - started)
+    return round(len(rows) / min(seconds))
+
+
+def plot(record: Path) -> None:
+    """A dot for each run on this processor, and a line through each system's best."""
+    runs = [json.loads(line) for line in record.read_text().splitlines()]
+    runs = [run for run in runs if run["processor"] == hardware.processor()]
+    figure, axes = new_figure()
+    for system in ("nmtlib", *PEERS):
+        points = sorted(
+            (run["minutes"], run["dev_bleu"]) for run in runs if run["system"] == system
+        )
+        best = [point for n, point in enumerate(points) if all(point[1] > p[1] for p in points[:n])]
+        if points:
+            (line,) = axes.plot(*zip(*best, strict=True), label=system)
+            axes.plot(*zip(*points, strict=True), "o", color=line.get_color())
+    axes.set(xlabel="minutes, start-up included", ylabel="dev sacreBLEU", xlim=(0, None))
+    axes.legend()
+    title = f"BLEU against training time on {record.stem}"
+    finish(figure, title, hardware.processor()).savefig(record.with_suffix(".png"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("entries", nargs="+", metavar="SYSTEM:MINUTES[:KEY=VALUE,...]")
+    parser.add_argument("--corpus", choices=CORPORA, default="tatoeba-deu")
+    parser.add_argument("--records", type=Path, default=RECORDS)
+    options = parser.parse_args()
+    task, record = Task(options.corpus), options.records / f"{options.corpus}.jsonl"
+    options.records.mkdir(exist_ok=True)
+    for entry in options.entries:
+        system, minutes, *rest = entry.split(":")
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = (task, float(minutes), Path(folder), rest[0].split(",") if rest else [])
+            result = run_ours(*arguments) if system == "nmtlib" else run_peer(system, *arguments)
+        result = {k: round(v, 3) if isinstance(v, float) else v for k, v in result.items()}
+        print(f"{entry}: dev BLEU {result['dev_bleu']:.1f} in {result['minutes']:.1f} minutes")
+        with record.open("a") as lines:
+            run = {"system": system, "entry": entry, "processor": hardware.processor(), **result}
+            print(json.dumps(run), file=lines)
+        plot(record)
+
+
+if __name__ == "__main__":
+    main()

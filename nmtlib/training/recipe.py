@@ -1,0 +1,126 @@
+"""The automatic recipe: a Transformer sized to the corpus, the budget and the machine.
+
+A larger model learns more from each token, but gets through fewer. So the recipe takes the widest
+model that the budget can feed well, and regularizes by how often it will see each pair.
+"""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nmtlib.config import Config
+from nmtlib.corpus.pairs import Corpus
+from nmtlib.log import log
+from nmtlib.presets import Settings, make_config
+from nmtlib.translation.folder import ModelFolder
+
+DEFAULT_MINUTES = 10.0
+WIDTHS = (64, 96, 128, 160, 192, 256, 320, 384, 512)
+TOKENS_PER_WEIGHT = 2.0  # the least training that a model should get
+WEIGHTS_PER_TOKEN = 6.0  # the most weights that a corpus can support
+MAX_EPOCHS = 40
+START_UP_SECONDS = 12
+BYTES_PER_TOKEN = 3.3  # in UTF-8; near enough for every script, before there is a tokenizer
+CEILING_SHARE = 0.45  # of the speed of a bare matrix product, that a training step reaches
+
+
+class Size(NamedTuple):
+    width: int
+    vocabulary: int
+
+    @property
+    def layers(self) -> tuple[int, int]:
+        return (2, 2) if self.width < 160 else (3, 2) if self.width < 320 else (4, 3)
+
+    @property
+    def weights(self) -> int:
+        """With feed-forward blocks of twice the width."""
+        encoder, decoder = self.layers
+        return (8 * encoder + 12 * decoder) * self.width**2 + self.vocabulary * self.width
+
+
+def plan(
+    corpus: Corpus,
+    protocol: str = "sound",
+    *,
+    pairs: int | None = None,
+    epochs: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    settings: Settings | None = None,
+    folder: str | Path | None = None,
+) -> Config:
+    """Choose a config for `corpus`. What is given here overrides what is chosen.
+
+    If `folder` holds a run, its measurement of the machine is used again, so that it can resume.
+    """
+
+    def config_with(chosen: Settings) -> Config:
+        given: Settings = {"pairs": pairs, "epochs": epochs, "minutes": minutes, "seed": seed}
+        return make_config("transformer", protocol, **given, settings=settings, chosen=chosen)
+
+    asked = config_with({"training.epochs": None, "training.minutes": DEFAULT_MINUTES})
+    speed = asked.training.machine_speed
+    if folder and not speed and (saved := ModelFolder(folder)).description_file.exists():
+        speed = saved.description().config.training.machine_speed
+    if asked.training.minutes and not speed:
+        from nmtlib import backend
+
+        speed = float(f"{backend.matrix_speed(asked.training.precision):.2g}")
+    chosen = choose(corpus, asked, speed)
+    config = config_with({"training.epochs": None, "training.minutes": DEFAULT_MINUTES} | chosen)
+    if asked.training.minutes and not asked.training.epochs:
+        config = config.override({"training.epochs": MAX_EPOCHS})
+    log.info("Chosen: " + ", ".join(f"{key}={config.get(key)}" for key in chosen))
+    return config
+
+
+def choose(corpus: Corpus, asked: Config, speed: float | None) -> Settings:
+    sample = corpus.pairs[:: 1 + len(corpus.pairs) // 20_000]
+    lengths = 1 + np.array([[len(text.encode()) for text in p] for p in sample]) / BYTES_PER_TOKEN
+    corpus_tokens = lengths.mean() * min(len(corpus.pairs), asked.data.pairs or math.inf)
+    budget = asked.training
+
+    def batch_tokens(tokens: float) -> int:
+        return int(np.clip(2 ** round(math.log2(tokens**0.5)), 256, 8192))
+
+    def tokens_seen(size: Size) -> float:
+        limits = [corpus_tokens * (budget.epochs or MAX_EPOCHS)]
+        if budget.steps:
+            limits.append(budget.steps * (budget.batch_tokens or np.clip(budget.steps, 256, 8192)))
+        if budget.minutes and speed:
+            seconds = max(60 * budget.minutes - START_UP_SECONDS, 6 * budget.minutes)
+            limits.append(seconds * speed * 1e9 * CEILING_SHARE / (6 * size.weights))
+        return min(limits)
+
+    def size_of(width: int) -> Size:
+        vocabulary = np.clip(min(25 * width, 6 * corpus_tokens**0.5), 1000, 16_000)
+        return Size(width, int(round(vocabulary, -3)))
+
+    sizes = [size_of(width) for width in WIDTHS]
+    size = max(
+        (
+            size
+            for size in sizes
+            if size.weights * TOKENS_PER_WEIGHT <= tokens_seen(size)
+            and size.weights <= WEIGHTS_PER_TOKEN * corpus_tokens
+        ),
+        default=sizes[0],
+    )
+    tokens = tokens_seen(size)
+    passes, batch = tokens / corpus_tokens, batch_tokens(tokens)
+    return {
+        "model.width": size.width,
+        "model.feed_forward": 2 * size.width,
+        "model.encoder_layers": size.layers[0],
+        "model.decoder_layers": size.layers[1],
+        "model.dropout": 0.0 if passes < 6 else 0.1 if passes < 20 else 0.2,
+        "tokenizer.vocabulary_size": size.vocabulary,
+        # One very long pair would widen every row.
+        "data.max_tokens": int(np.clip(1.2 * np.quantile(lengths.max(axis=1), 0.999), 48, 256)),
+        "training.batch_tokens": batch,
+        "training.learning_rate": round(0.09 * size.width**-0.5, 4),
+        "training.warmup_steps": int(min(100, tokens / batch / 10)),
+    } | ({"training.machine_speed": speed} if speed else {})

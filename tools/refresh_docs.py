@@ -1,0 +1,89 @@
+"""Fill each `<!-- table: NAME -->` block of the docs, from the records and the config's schema."""
+
+import json
+import re
+import typing
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from nmtlib import config, experiments, records
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_BLOCK = re.compile(r"(<!-- table: (\w+) ?(.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def scores(*names: str) -> pd.DataFrame:
+    table = records.table(experiments.recorded(*names))
+    table = table[["weights", "BLEU-4", "F1", "sacreBLEU", "chrF"]].rename_axis("run")
+    return table.round({"BLEU-4": 4, "F1": 3, "sacreBLEU": 1, "chrF": 1}).reset_index()
+
+
+def published(*names: str) -> pd.DataFrame:
+    return experiments.beside_published(*names).round(4).rename_axis(["run", ""]).reset_index()
+
+
+def gains(reference: str, *names: str) -> pd.DataFrame:
+    table = records.gains(experiments.recorded(reference), experiments.recorded(*names))
+    return table.rename_axis(["run", "seed"]).reset_index()
+
+
+def alignment(name: str) -> pd.DataFrame:
+    return pd.DataFrame([run["alignment"] for run in experiments.recorded(name)]).round(3)
+
+
+def final_model() -> pd.DataFrame:
+    runs = pd.read_json(ROOT / "benchmarks" / "records" / "final_model.json")
+    means = runs.groupby("side", sort=False)[["pairs_per_second", "peak_mb"]].mean()
+    means["nmtlib's lead"] = means.pairs_per_second["nmtlib"] / means.pairs_per_second
+    names = {"pairs_per_second": "pairs/s", "peak_mb": "peak MB"}
+    return means.round(1).astype({"peak_mb": int}).rename(columns=names).reset_index()
+
+
+def settings(section: str, kind: str) -> pd.DataFrame:
+    rows = []
+    for name, field in getattr(config, kind).model_fields.items():
+        meaning = field.description
+        if typing.get_origin(field.annotation) is typing.Literal:
+            meaning += (
+                f" ({', '.join(f'`{value}`' for value in typing.get_args(field.annotation))})"
+            )
+        rows.append((f"`{section}.{name}`", f"`{json.dumps(field.default)}`", meaning))
+    return pd.DataFrame(rows, columns=["key", "default", "meaning"])
+
+
+def race(corpus: str) -> pd.DataFrame:
+    lines = (ROOT / "benchmarks" / "records" / f"{corpus}.jsonl").read_text().splitlines()
+    rows = [
+        {
+            "entry": f"`{run['entry']}`",
+            "minutes": round(run["minutes"], 1),
+            "dev BLEU": round(run["dev_bleu"], 1),
+            "target tokens/s": round(run["tokens_per_second"]),
+            "sentences/s": ", ".join(f"{k} {v}" for k, v in run["sentences_per_second"].items()),
+        }
+        for run in map(json.loads, lines)
+    ]
+    return pd.DataFrame(rows)
+
+
+TABLES: dict[str, Callable[..., pd.DataFrame]] = {
+    table.__name__: table
+    for table in (scores, published, gains, alignment, final_model, settings, race)
+}
+
+
+def refreshed(page: Path) -> str:
+    def fill(block: re.Match[str]) -> str:
+        table = TABLES[block[2]](*block[3].split())
+        rows = [table.columns, ["---"] * len(table.columns), *table.itertuples(index=False)]
+        return block[1] + "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows) + block[4]
+
+    return _BLOCK.sub(fill, page.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(refreshed(page), "utf-8")
