@@ -100,6 +100,6 @@ def test_it_is_committed_executed_and_clean(path):
     assert len(text.encode()) < 2**20
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert set(papermill.inspect_notebook(str(path))) <= set(notebook.Parameters.model_fields)
-    assert "Corpus(tatoeba-" in text
+    assert "tatoeba-" in "".join(str(cell.outputs) for cell in code)
     assert not re.search(r'["\s(](/home|/tmp|/Users|/work|/root)/|"stderr"|"papermill"', text)
     assert not any(cell.outputs for cell in code if tagged(cell, "corpus-rows"))
