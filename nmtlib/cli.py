@@ -258,4 +258,9 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would pick a code page for a pipe
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    if "keras" in sys.modules:  # after training, tearing down can take a minute; all is saved
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
