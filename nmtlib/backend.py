@@ -4,6 +4,7 @@ No other module imports either of them, and all take `keras` from here, so that 
 """
 
 import functools
+import gc
 import os
 import tempfile
 import time
@@ -32,12 +33,24 @@ def _without_chatter() -> Iterator[None]:
             os.close(original)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """These imports make a million lasting objects, which Python would search for garbage."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Memory growth: take GPU memory as it is needed, so that two notebooks can share one card.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
-with _without_chatter():
+with _without_chatter(), _without_collection():
     import keras
     from keras import ops
 
@@ -141,8 +154,15 @@ def as_dataset(
 def trace_once(model: keras.Model) -> None:
     """Give `fit` one graph for all shapes. It would trace three, relaxing a dimension each time."""
     if NAME == "tensorflow":
-        step = tf.function(model.train_step, autograph=False).get_concrete_function
-        model.train_function = lambda batches: step(batches.element_spec)(next(batches))
+        step = tf.function(model.train_step, autograph=False)
+        traced: dict[str, Any] = {}
+
+        def train(batches: Any) -> Any:
+            if (shapes := str(batches.element_spec)) not in traced:
+                traced[shapes] = step.get_concrete_function(batches.element_spec)
+            return traced[shapes](next(batches))
+
+        model.train_function = train
 
 
 def compile_inference(function: Callable[..., Any], model: keras.Model) -> Callable[..., Any]:

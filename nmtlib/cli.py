@@ -1,6 +1,7 @@
 """The `nmt` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -120,9 +121,9 @@ def evaluate(
 ) -> None:
     """Score a model on sentences that it did not train on."""
     from nmtlib import evaluation
-    from nmtlib.corpus.catalogue import load_corpus
 
-    translator, loaded = nmtlib.load(model, engine), load_corpus(corpus, target_file, encoding)
+    translator = nmtlib.load(model, engine)
+    loaded = nmtlib.load_corpus(corpus, target_file, encoding)
     scores = evaluation.evaluate(translator, loaded, "dev" if dev else "test", beam).scores
     if not as_json:
         skipped = scores["skipped_as_trained_on"]
@@ -158,9 +159,8 @@ def inspect(
 ) -> None:
     """Count what a corpus holds, and what cleaning would drop."""
     from nmtlib.corpus.audit import audit
-    from nmtlib.corpus.catalogue import load_corpus
 
-    findings = audit(load_corpus(corpus, target_file, encoding))
+    findings = audit(nmtlib.load_corpus(corpus, target_file, encoding))
     if as_json:
         print(json.dumps(findings, indent=1, ensure_ascii=False))
         return
@@ -259,8 +259,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would pick a code page for a pipe
     status = run(sys.argv[1:])
-    if "keras" in sys.modules:  # after training, tearing down can take a minute; all is saved
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status)
+    gc.freeze()  # else Python searches all of TensorFlow for garbage on its way out
     sys.exit(status)

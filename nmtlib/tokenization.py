@@ -149,6 +149,9 @@ class SubwordTokenizer(Tokenizer):
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         return self._processor.encode(list(texts))
 
+    def encode(self, text: str) -> list[int]:
+        return self._processor.encode(text)  # a list would start threads
+
     def decode(self, ids: Sequence[int]) -> str:
         return self._processor.decode([int(token) for token in ids if token > EOS])
 

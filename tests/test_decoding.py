@@ -5,7 +5,7 @@ import pytest
 
 from helpers import TRANSFORMER, random_model, softmax
 from nmtlib.backend import compile_inference, ops, to_numpy
-from nmtlib.decoding import beam_search
+from nmtlib.decoding import beam_search, wide_top_k
 from nmtlib.tokenization import BOS, EOS
 
 SOURCE = np.array([[4, 5, 6, 3], [6, 3, 0, 0], [5, 5, 3, 0]], np.int32)
@@ -18,13 +18,17 @@ def model(request):
     return random_model(settings, vocabulary=7, seed=request.param)
 
 
-def search(model, beam, limits, length_penalty=1.0):
+def compiled_search(model, beam, length_penalty=1.0):
     def run(source, limits):
         longest = 2 * ops.shape(source)[1]  # 8, but open on TensorFlow, as the engine's is
         step, state = model.start(source, beam, longest)
         return beam_search(step, state, limits, longest, beam, length_penalty)
 
-    found = compile_inference(run, model)(SOURCE, np.array(limits, np.int32))
+    return compile_inference(run, model)
+
+
+def search(model, beam, limits, length_penalty=1.0):
+    found = compiled_search(model, beam, length_penalty)(SOURCE, np.array(limits, np.int32))
     return [[row[row > 0].tolist() for row in rows] for rows in found.tokens], found.scores
 
 
@@ -68,6 +72,26 @@ def test_scores_are_the_teacher_forced_ones_and_limits_hold(model):
         assert len(set(map(tuple, tokens[row]))) == 3
         expected = teacher_forced(model, source, tokens[row]) / lengths
         np.testing.assert_allclose(scores[row], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [9, 64, 1001])
+def test_wide_top_k_agrees_with_a_sort(width):
+    scores = np.random.default_rng(width).normal(size=(5, width)).astype("float32")
+    scores[0, :8] += 10  # all in one block
+    best, places = to_numpy(wide_top_k(ops.array(scores), 8))
+    np.testing.assert_array_equal(places, np.argsort(-scores)[:, :8])
+    np.testing.assert_array_equal(best, -np.sort(-scores)[:, :8])
+
+
+def test_sentences_that_leave_the_search_do_not_disturb_the_rest(model):
+    rng = np.random.default_rng(0)
+    sources, limits = SOURCE[rng.integers(3, size=30)], rng.integers(2, 9, 30).astype(np.int32)
+    run = compiled_search(model, 3)
+    together = run(sources, limits)
+    for row in range(30):
+        alone = run(sources[row : row + 1], limits[row : row + 1])
+        np.testing.assert_array_equal(alone.tokens[0, 0], together.tokens[row, 0])
+        np.testing.assert_allclose(alone.scores[0], together.scores[row], atol=1e-4)
 
 
 def test_poor_early_endings_do_not_stop_the_search():

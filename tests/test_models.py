@@ -158,6 +158,11 @@ def test_padding_never_counts():
     )
 
 
+def test_logits_that_tie_share_the_win():
+    logits = np.array([[0, 0, 0, 0, 2, 2], [0, 0, 0, 0, 1, 2], [0, 0, 0, 0, 3, 2]], "float32")
+    assert to_numpy(masked_totals(logits, np.array([4, 4, 4], np.int32)))["correct"] == 1.5
+
+
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 def test_the_hand_written_gradient_is_the_slope_of_the_loss(smoothing):
     rng = np.random.default_rng(0)

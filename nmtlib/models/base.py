@@ -36,6 +36,18 @@ class TranslationModel(keras.Model):
         return {f"{layer.name}/{w.name}": w for layer in self.layers for w in layer.weights}
 
 
+def take_rows(tensors: Any, rows: Tensor) -> Any:
+    """The given rows of each of some nested tensors."""
+    return keras.tree.map_structure(
+        lambda part: None if part is None else ops.take(part, rows, axis=0), tensors
+    )
+
+
+def sentence_of_each_row(source: Tensor, beam: int) -> Tensor:
+    """Part of every state, so that a step knows its sources after some have left the search."""
+    return ops.arange(ops.shape(source)[0] * beam, dtype="int32") // beam
+
+
 def read_variables(variables: Mapping[str, keras.Variable]) -> dict[str, np.ndarray]:
     return {name: ops.convert_to_numpy(variable) for name, variable in variables.items()}
 

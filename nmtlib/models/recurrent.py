@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from nmtlib.backend import Tensor, keras, ops
 from nmtlib.config import RecurrentConfig, Sizes
 from nmtlib.models.attention import BahdanauAttention
-from nmtlib.models.base import State, Step, TranslationModel
+from nmtlib.models.base import State, Step, TranslationModel, sentence_of_each_row, take_rows
 from nmtlib.models.lstm import LSTM
 from nmtlib.tokenization import PAD
 
@@ -61,17 +61,16 @@ class RecurrentModel(TranslationModel):
         return self._logits(features, training), weights
 
     def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
-        encoded = keras.tree.map_structure(
-            lambda part: None if part is None else ops.repeat(part, beam, axis=0),
-            self.encode(source),
-        )
+        sources, owners = self.encode(source), sentence_of_each_row(source, beam)
 
-        def step(tokens: Tensor, states: State) -> tuple[Tensor, State, Tensor]:
+        def step(tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
+            owners, states = state
+            encoded = take_rows(sources, owners)
             inputs = self._decoder_inputs(tokens[:, None], encoded)[:, 0]  # (rows, inputs)
             features, states, weights = self._advance(inputs, states, encoded)
-            return self._logits(features), states, weights
+            return self._logits(features), [owners, states], weights
 
-        return step, encoded.states
+        return step, [owners, take_rows(sources.states, owners)]
 
     def _decoder_inputs(self, previous: Tensor, encoded: Encoded, training: bool = False) -> Tensor:
         if self.config.teacher_forcing:

@@ -10,7 +10,7 @@ from nmtlib import backend
 from nmtlib.backend import Tensor, keras, ops
 from nmtlib.config import Sizes, TransformerConfig
 from nmtlib.models.attention import masked_softmax
-from nmtlib.models.base import State, Step, TranslationModel
+from nmtlib.models.base import State, Step, TranslationModel, sentence_of_each_row, take_rows
 from nmtlib.numerics import NORM_EPSILON, position_table
 from nmtlib.tokenization import BOS, EOS
 
@@ -236,20 +236,22 @@ class Transformer(TranslationModel):
         return logits, weights
 
     def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
-        memories, sentences = self.encode(source)
-        across, rows = (sentences == 1)[:, None], ops.shape(source)[0] * beam
+        sources, owners = self.encode(source), sentence_of_each_row(source, beam)
+        rows = ops.shape(owners)[0]
         # Where shapes may not change, the cache starts full of blanks and sheds one at each step.
         shed = int(backend.COMPILES_EACH_SHAPE)
         heads = self.config.heads
         blank = ops.zeros((rows, heads, shed * longest, self.config.width // heads))
 
         def step(tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
-            places, caches = state  # (rows,); keys and values of (rows, heads, length, size)
+            owners, places, caches = state  # the keys and values are (rows, heads, length, size)
+            memories, sentences = take_rows(sources, owners[::beam])
             caches = keras.tree.map_structure(lambda part: part[:, :, shed:], caches)
             age = ops.flip(ops.arange(ops.shape(caches[0][0])[2] + 1), 0)
             own = (age <= places[:, None])[:, None]  # (rows, 1, length + 1)
             x = self.embed(self.target_embedding, tokens[:, None], places[:, None], False)
-            logits, caches, weights = self.decode(x, own, caches, memories, across)
-            return logits[:, 0], [places + 1, caches], ops.reshape(weights, (rows, -1))
+            logits, caches, weights = self.decode(x, own, caches, memories, sentences[:, None] == 1)
+            weights = ops.reshape(weights, (ops.shape(tokens)[0], -1))  # (rows, source)
+            return logits[:, 0], [owners, places + 1, caches], weights
 
-        return step, [ops.zeros((rows,), "int32"), [[blank, blank] for _ in self.decoder]]
+        return step, [owners, ops.zeros_like(owners), [[blank, blank] for _ in self.decoder]]

@@ -10,12 +10,14 @@ from nmtlib.tokenization import PAD
 
 @backend.fuse
 def _scores(logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """For each position: the log of the softmax's divisor, and the label's, mean and top logit."""
+    """For each position: the log of the softmax's divisor, the label's and the mean logit, and
+    whether the label wins. In bfloat16 logits often tie, and those that do share the win."""
     scores = ops.cast(logits, "float32")  # (positions, vocabulary)
     top = ops.max(scores, axis=-1)
     log_total = top + ops.log(ops.sum(ops.exp(scores - top[:, None]), axis=-1))
-    chosen = ops.take_along_axis(logits, labels[:, None], axis=-1)[:, 0]
-    return log_total, ops.cast(chosen, "float32"), ops.mean(scores, axis=-1), top
+    chosen = ops.cast(ops.take_along_axis(logits, labels[:, None], axis=-1)[:, 0], "float32")
+    winners = ops.sum(ops.cast(scores == top[:, None], "float32"), axis=-1)
+    return log_total, chosen, ops.mean(scores, axis=-1), ops.where(chosen == top, 1 / winners, 0.0)
 
 
 @backend.fuse
@@ -36,7 +38,7 @@ def masked_totals(
     """Sums over the real tokens. logits: (..., vocabulary); labels: (...)."""
     logits, labels = ops.reshape(logits, (-1, logits.shape[-1])), ops.reshape(labels, (-1,))
     real = ops.cast(labels != PAD, "float32")  # (positions,)
-    log_total, chosen, mean, top = _scores(ops.stop_gradient(logits), labels)
+    log_total, chosen, mean, correct = _scores(ops.stop_gradient(logits), labels)
     loss = log_total - chosen  # -log p(label)
 
     # The logits are the largest array of a step, and automatic differentiation would pass over
@@ -52,7 +54,7 @@ def masked_totals(
         "tokens": ops.sum(real),
         "loss": ops.sum(loss * real),
         "smoothed": smoothed(logits),
-        "correct": ops.sum(ops.cast(chosen >= top, "float32") * real),
+        "correct": ops.sum(correct * real),
     }
 
 

@@ -6,7 +6,7 @@ model that the budget can feed well, and regularizes by how often it will see ea
 
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,33 +35,34 @@ class Size(NamedTuple):
         return (2, 2) if self.width < 160 else (3, 2) if self.width < 320 else (4, 3)
 
     @property
+    def feed_forward(self) -> int:
+        return 2 * self.width
+
+    @property
     def weights(self) -> int:
-        """With feed-forward blocks of twice the width."""
         encoder, decoder = self.layers
-        return (8 * encoder + 12 * decoder) * self.width**2 + self.vocabulary * self.width
+        attention, feed_forward = 4 * self.width**2, 2 * self.width * self.feed_forward
+        layers = (encoder + 2 * decoder) * attention + (encoder + decoder) * feed_forward
+        return layers + self.vocabulary * self.width
 
 
 def plan(
     corpus: Corpus,
     protocol: str = "sound",
     *,
-    pairs: int | None = None,
-    epochs: int | None = None,
-    minutes: float | None = None,
-    seed: int | None = None,
-    settings: Settings | None = None,
     folder: str | Path | None = None,
+    **given: Any,
 ) -> Config:
-    """Choose a config for `corpus`. What is given here overrides what is chosen.
+    """Choose a config for `corpus`. `given` are `make_config`'s keywords, and override the choice.
 
     If `folder` holds a run, its measurement of the machine is used again, so that it can resume.
     """
 
     def config_with(chosen: Settings) -> Config:
-        given: Settings = {"pairs": pairs, "epochs": epochs, "minutes": minutes, "seed": seed}
-        return make_config("transformer", protocol, **given, settings=settings, chosen=chosen)
+        budget = {"training.epochs": None, "training.minutes": DEFAULT_MINUTES}
+        return make_config("transformer", protocol, **given, chosen=budget | chosen)
 
-    asked = config_with({"training.epochs": None, "training.minutes": DEFAULT_MINUTES})
+    asked = config_with({})
     speed = asked.training.machine_speed
     if folder and not speed and (saved := ModelFolder(folder)).description_file.exists():
         speed = saved.description().config.training.machine_speed
@@ -70,7 +71,7 @@ def plan(
 
         speed = float(f"{backend.matrix_speed(asked.training.precision):.2g}")
     chosen = choose(corpus, asked, speed)
-    config = config_with({"training.epochs": None, "training.minutes": DEFAULT_MINUTES} | chosen)
+    config = config_with(chosen)
     if asked.training.minutes and not asked.training.epochs:
         config = config.override({"training.epochs": MAX_EPOCHS})
     log.info("Chosen: " + ", ".join(f"{key}={config.get(key)}" for key in chosen))
@@ -113,7 +114,7 @@ def choose(corpus: Corpus, asked: Config, speed: float | None) -> Settings:
     passes, batch = tokens / corpus_tokens, batch_tokens(tokens)
     return {
         "model.width": size.width,
-        "model.feed_forward": 2 * size.width,
+        "model.feed_forward": size.feed_forward,
         "model.encoder_layers": size.layers[0],
         "model.decoder_layers": size.layers[1],
         "model.dropout": 0.0 if passes < 6 else 0.1 if passes < 20 else 0.2,

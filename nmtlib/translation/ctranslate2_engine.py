@@ -1,13 +1,13 @@
 """Runs a Transformer in CTranslate2, which starts at once and needs no TensorFlow."""
 
-import itertools
+from typing import Any
 
 import ctranslate2
 
 from nmtlib import hardware
 from nmtlib.numerics import length_limit
 from nmtlib.tokenization import BOS, EOS, PAD, SPECIAL_PIECES, Tokenizers
-from nmtlib.translation.search import Found, Ids, Search
+from nmtlib.translation.search import Found, Ids, Search, in_batches
 
 
 class CTranslate2Engine:
@@ -25,32 +25,39 @@ class CTranslate2Engine:
         self.ids = {piece: number for number, piece in enumerate(tokenizers.target.vocabulary)}
 
     def search(self, sources: list[Ids], search: Search) -> list[Found]:
-        """`sources` come sorted by length. A batch holds one length, as it has one limit."""
-        pending = []
-        for length, group in itertools.groupby(sources, len):
-            results = self.translator.translate_batch(
-                [self.source.pieces(ids) for ids in group],
-                asynchronous=True,
-                max_batch_size=search.batch_size,
-                beam_size=search.beam,
-                # Given a penalty, CTranslate2 would stop once poor early endings fill the beam.
-                length_penalty=0,
-                num_hypotheses=search.beam,
-                max_input_length=0,
-                max_decoding_length=length_limit(length + 1) - 1,
-                suppress_sequences=[[SPECIAL_PIECES[token]] for token in (PAD, BOS)],
-                disable_unk=True,
-                return_end_token=True,
-                return_scores=True,
-            )
-            pending += results
-        found = []
-        for result in (waiting.result() for waiting in pending):
-            score, pieces = max(
-                (log_probability / len(pieces) ** search.length_penalty, pieces)
-                for log_probability, pieces in zip(result.scores, result.hypotheses, strict=True)
-            )
-            ids = [self.ids[piece] for piece in pieces]
-            ended = ids[-1] == EOS
-            found.append(Found(ids[:-1] if ended else ids, score, not ended))
-        return found
+        batches = in_batches(sources, search.batch_size, hardware.cores())
+        pending = [waiting for batch in batches for waiting in self._start(batch, search.beam)]
+        # A batch has one length limit. A sentence that passed its own is searched again, alone.
+        for number, source in enumerate(sources):
+            if max(map(len, pending[number].result().hypotheses)) > _most_tokens(source):
+                (pending[number],) = self._start([source], search.beam)
+        return [self._best(waiting.result(), search.length_penalty) for waiting in pending]
+
+    def _start(self, batch: list[Ids], beam: int) -> Any:
+        return self.translator.translate_batch(
+            [self.source.pieces(ids) for ids in batch],
+            asynchronous=True,
+            beam_size=beam,
+            # Given a penalty, CTranslate2 would stop once poor early endings fill the beam.
+            length_penalty=0,
+            num_hypotheses=beam,
+            max_input_length=0,
+            max_decoding_length=max(map(_most_tokens, batch)),
+            suppress_sequences=[[SPECIAL_PIECES[token]] for token in (PAD, BOS)],
+            disable_unk=True,
+            return_end_token=True,
+            return_scores=True,
+        )
+
+    def _best(self, result: Any, length_penalty: float) -> Found:
+        score, pieces = max(
+            (log_probability / len(pieces) ** length_penalty, pieces)
+            for log_probability, pieces in zip(result.scores, result.hypotheses, strict=True)
+        )
+        ids = [self.ids[piece] for piece in pieces]
+        ended = ids[-1] == EOS
+        return Found(ids[:-1] if ended else ids, score, not ended)
+
+
+def _most_tokens(source: Ids) -> int:
+    return length_limit(len(source) + 1) - 1

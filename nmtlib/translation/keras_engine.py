@@ -1,6 +1,7 @@
 """Runs a saved model in Keras: batched search, and attention for a given translation."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from nmtlib.models.base import assign_variables
 from nmtlib.numerics import length_limit
 from nmtlib.tokenization import BOS, EOS, PAD
 from nmtlib.translation.folder import Description
-from nmtlib.translation.search import Found, Ids, Search
+from nmtlib.translation.search import Found, Ids, Search, in_batches
 
 
 class KerasEngine:
@@ -27,9 +28,11 @@ class KerasEngine:
     def search(self, sources: list[Ids], search: Search) -> list[Found]:
         run = self._compiled(search.beam, search.length_penalty)
         results = []
-        for start in range(0, len(sources), search.batch_size):
-            batch = sources[start : start + search.batch_size]
-            best = run(_pad([[*ids, EOS] for ids in batch]))
+        batches = in_batches(sources, search.batch_size)
+        # A step has many small operations, so a second batch fills the gaps between them.
+        with ThreadPoolExecutor(2) as pool:
+            bests = list(pool.map(lambda batch: run(_pad([[*s, EOS] for s in batch])), batches))
+        for batch, best in zip(batches, bests, strict=True):
             for source, tokens, score in zip(batch, best.tokens, best.scores, strict=False):
                 ids = tokens[0][tokens[0] > EOS].tolist()
                 truncated = len(ids) + 1 >= length_limit(len(source) + 1)

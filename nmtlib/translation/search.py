@@ -1,5 +1,6 @@
 """What a translator asks of an engine, and what it gets back."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -21,3 +22,9 @@ class Found(NamedTuple):
 class Engine(Protocol):
     def search(self, sources: list[Ids], search: Search) -> list[Found]:
         """The best translation of each source. They come sorted by length."""
+
+
+def in_batches(sources: list[Ids], batch_size: int, workers: int = 1) -> list[list[Ids]]:
+    """Batches of at most `batch_size`, and enough of them that each worker has one."""
+    size = min(batch_size, math.ceil(len(sources) / workers))
+    return [sources[start : start + size] for start in range(0, len(sources), size)]
