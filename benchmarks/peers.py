@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 import subprocess
 import venv
 from abc import ABC, abstractmethod
@@ -17,15 +18,17 @@ ENVIRONMENTS = Path(__file__).resolve().parent / ".environments"
 @dataclass(frozen=True)
 class Recipe:
     width: int = 192
-    feed_forward: int = 768
+    feed_forward: int = 384
     encoder_layers: int = 3
-    decoder_layers: int = 1
+    decoder_layers: int = 2
     vocabulary_size: int = 4000
     batch_tokens: int = 1536
     learning_rate: float = 0.003
     warmup_share: float = 0.1
     weight_decay: float = 0.05
     dropout: float = 0.0
+    spread: float = 0.05  # Eole only: of normal first weights; 0 for Xavier's
+    steps: int = 0  # in place of the minutes
     # Eole only: `mixed` keeps float32 weights, `pure` does not. Both need a bfloat16 processor.
     bfloat16: str = "mixed"
     positions: str = "SinusoidalInterleaved"  # Eole only; or `Rotary`, or `Relative`
@@ -47,14 +50,15 @@ class Peer(ABC):
 
     def run(self, *arguments: str) -> str:
         command = [str(self.python), *arguments]
+        self.folder.mkdir(exist_ok=True)
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
         if done.returncode:
             raise RuntimeError(f"{self.name} failed:\n{done.stderr[-3000:]}")
         return done.stderr + done.stdout
 
     @abstractmethod
-    def train(self, steps: int) -> dict[str, float]:
-        """Returns its own log's `seconds_per_step` and `tokens_per_second`, once warmed up."""
+    def train(self, steps: int) -> tuple[float, float]:
+        """Seconds a step and target tokens a second, by its own log, once warmed up."""
 
     @abstractmethod
     def translate(self, beam: int, batch_size: int = 64) -> tuple[list[str], float]:
@@ -64,7 +68,7 @@ class Peer(ABC):
 class Eole(Peer):
     name, packages = "eole", ("eole==0.6.4", "aiohttp")
 
-    def train(self, steps: int) -> dict[str, float]:
+    def train(self, steps: int) -> tuple[float, float]:
         recipe, quick = self.recipe, hardware.cpu_has_bfloat16()
         pieces = (self.folder / "vocabulary").read_text("utf-8").split("\n")[:-1]
         (self.folder / "counts").write_text("".join(f"{p}\t1\n" for p in pieces), "utf-8")
@@ -80,6 +84,7 @@ class Eole(Peer):
                 "hidden_size": recipe.width,
                 "transformer_ff": recipe.feed_forward,
                 "heads": 4,
+                **({"rope_config": {"rotary_theta": 1000}} if recipe.positions == "Rotary" else {}),
                 "encoder": {"layers": recipe.encoder_layers},
                 "decoder": {"layers": recipe.decoder_layers},
                 "share_embeddings": True,
@@ -107,7 +112,8 @@ class Eole(Peer):
                 "decay_method": "cosine",
                 "warmup_steps": max(1, round(recipe.warmup_share * steps)),
                 "max_grad_norm": 1,
-                "param_init_method": "xavier_uniform",
+                "param_init_method": "normal" if recipe.spread else "xavier_uniform",
+                "param_init": recipe.spread,
                 "label_smoothing": 0.1,
                 "dropout": [recipe.dropout],
                 "attention_dropout": [0.0],
@@ -117,9 +123,8 @@ class Eole(Peer):
         (self.folder / "eole.yaml").write_text(json.dumps(config))
         log = self.run("-m", "eole.bin.main", "train", "-config", "eole.yaml")
         rows = re.findall(r"bsz: +\d+/ *(\d+)/.*?/ *(\d+) tok/s", log)[1:]
-        tokens = sum(int(batch) for batch, _ in rows)
-        seconds = sum(int(batch) / int(speed) for batch, speed in rows)
-        return {"seconds_per_step": seconds / len(rows), "tokens_per_second": tokens / seconds}
+        seconds = [int(batch) / int(speed) for batch, speed in rows]
+        return statistics.median(seconds), sum(int(batch) for batch, _ in rows) / sum(seconds)
 
     def translate(self, beam: int, batch_size: int = 64) -> tuple[list[str], float]:
         config = {
@@ -147,7 +152,7 @@ class JoeyNMT(Peer):
     name = "joeynmt"
     packages = ("joeynmt==2.3.0", "sentencepiece==0.2.0", "importlib_metadata", "setuptools")
 
-    def train(self, steps: int) -> dict[str, float]:
+    def train(self, steps: int) -> tuple[float, float]:
         recipe = self.recipe
         warmup = max(1, round(recipe.warmup_share * steps))
         layers = {"encoder": recipe.encoder_layers, "decoder": recipe.decoder_layers}
@@ -169,7 +174,7 @@ class JoeyNMT(Peer):
                 side: {"lang": suffix, "level": "word", "voc_file": "vocabulary"}
                 for side, suffix in (("src", "src"), ("trg", "tgt"))
             },
-            "testing": {"eval_metrics": ["bleu"], "max_output_length": 200, "beam_alpha": 1.0},
+            "testing": {"eval_metrics": ["bleu"], "beam_alpha": 1.0},
             "training": {
                 "overwrite": True,
                 "epochs": 10**6,
@@ -203,10 +208,7 @@ class JoeyNMT(Peer):
         first, *_, last = (
             3600 * int(h) + 60 * int(m) + float(f"{s}.{ms}") for h, m, s, ms in stamps
         )
-        return {
-            "seconds_per_step": (last - first) % 86400 / (20 * len(speeds)),
-            "tokens_per_second": len(speeds) / sum(1 / speed for speed in speeds),
-        }
+        return (last - first) % 86400 / (20 * len(speeds)), statistics.harmonic_mean(speeds)
 
     def translate(self, beam: int, batch_size: int = 64) -> tuple[list[str], float]:
         (self.folder / "dev.tgt").write_bytes((self.folder / "dev.src").read_bytes())  # unused

@@ -9,7 +9,6 @@ turns, and each adds a line to the corpus's record, from which the plot is drawn
 
 import argparse
 import dataclasses
-import itertools
 import json
 import subprocess
 import sys
@@ -18,17 +17,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
-
 import nmtlib
 from nmtlib import hardware
 from nmtlib.plots.style import finish, new_figure
-from nmtlib.translation.translator import ENGINES
-from peers import PEERS, Eole, Recipe
-from task import CORPORA, Task
+from nmtlib.translation.folder import ModelFolder
+from peers import PEERS, Peer, Recipe
+from task import BEAM, CORPORA, RECORDS, Task
 
-RECORDS = Path(__file__).resolve().parent / "records"
-BEAM, CALIBRATION_STEPS = 4, 80
+CALIBRATION_STEPS = 100
 
 
 def run_ours(task: Task, minutes: float, folder: Path, changes: list[str]) -> dict[str, Any]:
@@ -37,20 +33,15 @@ def run_ours(task: Task, minutes: float, folder: Path, changes: list[str]) -> di
     started = time.monotonic()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     seconds = time.monotonic() - started
-    speeds, bleu = {}, {}
-    for engine in ENGINES:
-        translator = nmtlib.load(folder, engine)
-        translator.translate(["Warm up."], BEAM)  # as the peers' figures leave out loading
-        started = time.monotonic()
-        hypotheses = translator.translate(task.dev, BEAM)
-        speeds[engine] = round(len(hypotheses) / (time.monotonic() - started))
-        bleu[engine] = round(task.dev_bleu(hypotheses), 2)
-    record = translator.folder.record()
+    bleu = {
+        engine: round(task.dev_bleu(nmtlib.load(folder, engine).translate(task.dev, BEAM)), 2)
+        for engine in ("int8", "float32")
+    }
+    record = ModelFolder(folder).record()
     return {
         "minutes": seconds / 60,
-        "dev_bleu": bleu[ENGINES[0]],
-        "dev_bleu_by_engine": bleu,
-        "sentences_per_second": speeds,
+        "dev_bleu": bleu["int8"],
+        "dev_bleu_in_float32": bleu["float32"],
         "tokens_per_second": record["tokens_per_second"],
         "steps": record["steps"],
         "recipe": record["config"],
@@ -62,46 +53,31 @@ def run_peer(
 ) -> dict[str, Any]:
     values = dict(change.split("=") for change in changes)
     recipe = Recipe(**{key: type(getattr(Recipe, key))(text) for key, text in values.items()})
-    tokenizer, peer = (
-        task.write_for_peer(folder, recipe.vocabulary_size),
-        PEERS[name](folder, recipe),
-    )
-
-    # A peer takes its budget in steps. A short run, which it is not charged for, says how many.
+    tokenizer = task.write_for_peer(folder, recipe.vocabulary_size)
+    peer = PEERS[name](folder, recipe)
+    steps = recipe.steps or steps_in(minutes, peer)
     started = time.monotonic()
-    pace = peer.train(CALIBRATION_STEPS)["seconds_per_step"]
-    start_up = time.monotonic() - started - CALIBRATION_STEPS * pace
-    steps = max(CALIBRATION_STEPS, round((60 * minutes - start_up) / pace))
-    started = time.monotonic()
-    speeds = peer.train(steps)
+    _, tokens_per_second = peer.train(steps)
     seconds = time.monotonic() - started
 
-    lines, searching = min((peer.translate(BEAM, size) for size in (64, 256)), key=lambda r: r[1])
-    translating = {"own": round(len(lines) / searching)}
-    if isinstance(peer, Eole) and recipe.positions != "Rotary":  # which it cannot convert
-        translating["int8"] = ctranslate2_speed(peer.ctranslate2_folder(), folder / "dev.src")
+    lines, _ = peer.translate(BEAM)
     ids = {piece: number for number, piece in enumerate(tokenizer.vocabulary)}
     hypotheses = [tokenizer.decode([ids.get(piece, 0) for piece in line.split()]) for line in lines]
-    return speeds | {
+    return {
         "minutes": seconds / 60,
         "dev_bleu": task.dev_bleu(hypotheses),
-        "sentences_per_second": translating,
+        "tokens_per_second": round(tokens_per_second),
         "steps": steps,
         "recipe": dataclasses.asdict(recipe),
     }
 
 
-def ctranslate2_speed(model: Path, source: Path) -> int:
-    """Sentences a second, with the best of a few settings."""
-    rows = [line.split() for line in source.read_text("utf-8").split("\n")[:-1]]
-    seconds = []
-    for workers, batch_size in itertools.product((1, hardware.cores()), (32, 128)):
-        threads = {"inter_threads": workers, "intra_threads": hardware.cores() // workers}
-        translator = ctranslate2.Translator(str(model), compute_type="int8", **threads)
-        started = time.monotonic()
-        translator.translate_batch(rows, beam_size=BEAM, max_batch_size=batch_size)
-        seconds.append(time.monotonic() - started)
-    return round(len(rows) / min(seconds))
+def steps_in(minutes: float, peer: Peer) -> int:
+    """A peer takes its budget in steps. A short run, which it is not charged for, says how many."""
+    started = time.monotonic()
+    pace, _ = peer.train(CALIBRATION_STEPS)
+    start_up = time.monotonic() - started - CALIBRATION_STEPS * pace
+    return max(CALIBRATION_STEPS, round((60 * minutes - start_up) / pace))
 
 
 def plot(record: Path) -> None:

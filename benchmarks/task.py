@@ -11,6 +11,8 @@ from nmtlib.corpus.catalogue import fetch, load_corpus
 from nmtlib.corpus.splits import Splits, group_references, split_corpus
 from nmtlib.tokenization import EOS, Tokenizer, fit_tokenizers
 
+RECORDS = Path(__file__).resolve().parent / "records"
+BEAM = 4
 # The aligned files are looked for under NMTLIB_DATA.
 CORPORA = {
     "tatoeba-deu": (),
@@ -42,6 +44,7 @@ class Task:
 
     def write_for_peer(self, folder: Path, vocabulary_size: int) -> Tokenizer:
         """Our split, shuffled and cut into subwords. Peers are not charged for this work."""
+        folder.mkdir(exist_ok=True)
         pairs = random.Random(0).sample(self.splits.train, len(self.splits.train))
         config = TokenizerConfig(vocabulary_size=vocabulary_size)
         tokenizer = fit_tokenizers(self.splits.train, config).source

@@ -55,6 +55,8 @@ class DataConfig(Section):
     """Seeds the sample and the shuffled split, apart from training."""
     max_tokens: Annotated[int, Field(ge=4, le=MAX_TOKENS)] = 128
     """Training pairs with a longer side are dropped and counted."""
+    min_character_count: Count = 1
+    """So are those with a character that the training side has less often than this."""
 
 
 class TokenizerConfig(Section):
@@ -62,6 +64,8 @@ class TokenizerConfig(Section):
     """One SentencePiece vocabulary for both languages, or a word list for each."""
     vocabulary_size: Annotated[int, Field(ge=8)] = 4000
     """Adapts, with a message, where the corpus cannot fill it or its alphabet does not fit."""
+    min_count: Count = 1
+    """With `words`: a word seen less often becomes `<unk>`, so the model learns that token."""
     fit_on: Literal["train", "all"] = "train"
     """`all` lets the vocabulary see dev and test."""
 
@@ -81,16 +85,18 @@ class RecurrentConfig(Section):
     """Stacked encoder layers."""
     decoder_layers: Count = 1
     """Stacked decoder layers."""
+    residual: bool = False
+    """Each layer above the first adds its input to its output, as in GNMT."""
     bidirectional: bool = True
     """Read the source in both directions."""
     teacher_forcing: bool = True
     """If false, the decoder reads the encoder's last output at every step, never a word."""
-    attention: Literal["none", "bahdanau"] = "bahdanau"
-    """How source positions are scored."""
+    attention: Literal["none", "bahdanau", "dot", "general"] = "bahdanau"
+    """How source positions are scored. `dot` and `general` are Luong's."""
     attention_position: Literal["after", "feeding"] = "after"
     """Attend from the decoder's output, or feed the context into its recurrence."""
     attention_units: Count = 256
-    """Width of the scoring network."""
+    """Width of Bahdanau's scoring network."""
     masking: bool = True
     """If false, sources are padded to the longest, and the model reads the padding."""
     tie_embeddings: bool = False
@@ -116,6 +122,15 @@ class RecurrentConfig(Section):
     def _attention_needs_words(self) -> Self:
         if self.attention != "none" and not self.teacher_forcing:
             raise ValueError("model.teacher_forcing=false needs model.attention=none")
+        return self
+
+    @model_validator(mode="after")
+    def _a_dot_product_needs_equal_widths(self) -> Self:
+        memory = self.encoder_units * (1 + self.bidirectional)
+        if self.attention == "dot" and self.decoder_units != memory:
+            raise ValueError(
+                f"model.attention=dot needs model.decoder_units={memory}, the encoder's width"
+            )
         return self
 
 
@@ -180,6 +195,8 @@ class TrainingConfig(Section):
     """Scale the gradient down to this global norm."""
     label_smoothing: Rate = 0.0
     """Probability spread over the vocabulary. Reported losses leave it out."""
+    average_epochs: Count = 1
+    """Score and keep the mean of the weights after this many of the latest epochs."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The type of the arithmetic. Weights stay float32."""
     machine_speed: Positive | None = None

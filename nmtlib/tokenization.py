@@ -77,9 +77,10 @@ class WordTokenizer(Tokenizer):
         self._ids = {piece: n for n, piece in enumerate(self.vocabulary) if n > EOS}
 
     @classmethod
-    def fit(cls, texts: Sequence[str], size: int) -> Self:
+    def fit(cls, texts: Sequence[str], size: int, min_count: int = 1) -> Self:
         counts = Counter(piece for text in texts for piece in cls.split(text))
-        frequent = [piece for piece, _ in counts.most_common(size - len(SPECIAL_PIECES))]
+        commonest = counts.most_common(size - len(SPECIAL_PIECES))
+        frequent = [piece for piece, count in commonest if count >= min_count]
         return cls(json.dumps([*SPECIAL_PIECES, *frequent], ensure_ascii=False).encode())
 
     @staticmethod
@@ -173,8 +174,9 @@ class Tokenizers(NamedTuple):
 def fit_tokenizers(pairs: list[Pair], config: TokenizerConfig) -> Tokenizers:
     """Subwords are shared by both languages, so that a name can be copied piece by piece."""
     sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
-    fit, size = TOKENIZERS[config.kind].fit, config.vocabulary_size
+    size = config.vocabulary_size
     if config.kind == "words":
-        return Tokenizers(fit(sources, size), fit(targets, size))
-    joint = fit(sources + targets, size)
+        sides = (WordTokenizer.fit(side, size, config.min_count) for side in (sources, targets))
+        return Tokenizers(*sides)
+    joint = SubwordTokenizer.fit(sources + targets, size)
     return Tokenizers(joint, joint)

@@ -25,6 +25,9 @@ VARIANTS = {
         "model.attention_position": "feeding",
         "model.decoder_units": 5,
     },
+    "dot": {"model.attention": "dot"},
+    "general": {"model.attention": "general", "model.attention_position": "feeding"},
+    "residual": {"model.residual": True, "model.encoder_layers": 2, "model.decoder_layers": 2},
     "tied": {"model.tie_embeddings": True},
     "unmasked": {"model.masking": False},
     "transformer": TRANSFORMER,
@@ -89,17 +92,35 @@ def test_saved_names_do_not_change():
     assert set(random_model().named_weights()) == expected
 
 
-def test_bahdanau_attention_is_the_equation():
-    layer, rng = random_model().attention, np.random.default_rng(0)
+SCORES = {
+    "bahdanau": lambda s, h, w, u, v: v[:, 0] @ np.tanh(s @ w + h @ u),
+    "dot": lambda s, h: s @ h,
+    "general": lambda s, h, w: s @ w.T @ h,
+}
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_attention_is_the_equation(kind):
+    layer, rng = random_model({"model.attention": kind}).attention, np.random.default_rng(0)
     queries, memory = (rng.normal(size=(2, n, 16)).astype("float32") for n in (3, 5))
     context, weights = to_numpy(layer(queries, layer.keys(memory), memory, SOURCE != 0))
-    w, u, v = to_numpy([layer.query_kernel, layer.key_kernel, layer.score_vector])
+    kernels = layer.get_weights()
     for row, length in enumerate((5, 3)):
         for position, s in enumerate(queries[row]):
-            scores = np.array([v[:, 0] @ np.tanh(s @ w + h @ u) for h in memory[row, :length]])
+            scores = np.array([SCORES[kind](s, h, *kernels) for h in memory[row, :length]])
             np.testing.assert_allclose(weights[row, position, :length], softmax(scores), atol=1e-5)
             expected = softmax(scores) @ memory[row, :length]
             np.testing.assert_allclose(context[row, position], expected, atol=1e-5)
+
+
+def test_a_residual_layer_that_outputs_nothing_passes_its_input_on():
+    shallow, deep = random_model(), random_model(VARIANTS["residual"])
+    shared = read_variables(shallow.named_weights())
+    for name, weight in deep.named_weights().items():
+        weight.assign(shared.get(name, np.zeros(weight.shape, "float32")))
+    one, two = (to_numpy(m.encode(ops.array(SOURCE)).memory) for m in (shallow, deep))
+    np.testing.assert_allclose(two, one, atol=1e-6)
+    assert not np.allclose(run(deep)[0], run(deep, previous=PREVIOUS + 1)[0])
 
 
 def test_the_backward_output_stands_at_its_own_token():

@@ -3,8 +3,9 @@ import itertools
 import pytest
 
 from helpers import write_pairs
-from nmtlib import backend, cli, plan
+from nmtlib import backend, cli, plan, train
 from nmtlib.corpus.pairs import Corpus
+from nmtlib.training import recipe
 from nmtlib.training.recipe import MAX_EPOCHS
 from nmtlib.translation.folder import ModelFolder
 
@@ -28,6 +29,7 @@ def test_a_small_corpus_gets_a_small_model_dropout_and_an_early_end(small_corpus
     small, big = planned(small_corpus), planned(large)
     assert small.model.width < big.model.width
     assert small.model.dropout > big.model.dropout == 0
+    assert small.training.weight_decay > big.training.weight_decay
     assert (small.training.minutes, small.training.epochs) == (10, MAX_EPOCHS)
     assert planned(large, pairs=400).model == small.model
 
@@ -37,6 +39,18 @@ def test_what_is_given_overrides_what_is_chosen(large, capsys):
     assert (config.training.epochs, config.training.minutes) == (2, None)
     assert (config.model.dropout, config.training.seed) == (0.35, 3)
     assert "model.dropout=0.35" in capsys.readouterr().err
+
+
+def test_an_unfinished_run_keeps_its_choices(tmp_path, small_corpus, monkeypatch):
+    def dies(*arguments):
+        raise KeyboardInterrupt
+
+    config = plan(small_corpus, epochs=1)
+    monkeypatch.setattr(ModelFolder, "write_record", dies)
+    with pytest.raises(KeyboardInterrupt):
+        train(small_corpus, config, tmp_path)
+    monkeypatch.setattr(recipe, "WIDTHS", (32,))
+    assert plan(small_corpus, epochs=1, folder=tmp_path) == config != plan(small_corpus, epochs=1)
 
 
 def test_a_timed_run_is_found_again_and_repeats_by_steps(tmp_path, small_corpus, monkeypatch):

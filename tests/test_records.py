@@ -9,7 +9,7 @@ from nmtlib.config import Config
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.experiments import EXPERIMENTS, Experiment
 from nmtlib.metrics import bleu_of
-from nmtlib.training.run import TRAINING_VERSION
+from nmtlib.training.run import TRAINING_VERSIONS
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
@@ -18,7 +18,10 @@ def test_each_row_has_current_records(name):
     assert [run["config"]["training"]["seed"] for run in found] == list(EXPERIMENTS[name].seeds)
     for seed, record in zip(EXPERIMENTS[name].seeds, found, strict=True):
         assert Config.check(record["config"]) == EXPERIMENTS[name].config(seed)
-        assert record["training_version"] == TRAINING_VERSION
+        assert (
+            record["training_version"]
+            == TRAINING_VERSIONS[record["config"]["model"]["architecture"]]
+        )
         totals = records.sentence_counts(record).sum(axis=0)
         assert bleu_of(totals) == pytest.approx(record["scores"]["bleu"])
 

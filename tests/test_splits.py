@@ -95,3 +95,13 @@ def test_the_starter_grammar_and_its_links():
         clause = sentence.pair.source.partition(" because ")[2].split()
         if verbs & set(clause):
             assert linked(sentence)[-1][1] in verbs  # the finite verb comes last
+
+
+def test_rare_characters_leave_the_training_side_only():
+    pairs = [Pair(f"line {n}", f"Zeile {n}" + (n % 4 == 0) * chr(0x4E00 + n)) for n in range(400)]
+    plain, strict = (
+        split_corpus(Corpus("lines", pairs), DataConfig(min_character_count=n)) for n in (1, 2)
+    )
+    assert strict.train == [pair for pair in plain.train if pair.target.isascii()]
+    assert strict.dropped == {"rare_character": len(plain.train) - len(strict.train)}
+    assert (strict.dev, strict.test) == (plain.dev, plain.test)

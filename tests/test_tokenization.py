@@ -57,3 +57,9 @@ def test_the_size_adapts_and_says_so(small_corpus, capsys):
 
 def test_a_tokenizer_is_rebuilt_from_its_bytes(subwords):
     assert SubwordTokenizer(subwords.to_bytes()).encode(AWKWARD[0]) == subwords.encode(AWKWARD[0])
+
+
+def test_rare_words_become_unknown():
+    pairs = [Pair("a b a", "x y y")]
+    source, target = fit_tokenizers(pairs, TokenizerConfig(kind="words", min_count=2))
+    assert (source.unknown_words("a b"), target.unknown_words("x y")) == (["b"], ["x"])

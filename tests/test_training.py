@@ -39,13 +39,13 @@ def test_it_learns_to_translate_and_to_align(trained, starter):
 
 @exact_on_cpu
 def test_a_run_killed_while_saving_resumes_exactly(tmp_path, small_corpus, monkeypatch):
-    config = tiny_config(STATEFUL | {"training.decay": 0.7}, epochs=4)
+    config = tiny_config(STATEFUL | {"training.decay": 0.7, "training.average_epochs": 3}, epochs=4)
     save = checkpoint.save_checkpoint
 
-    def dies_in_epoch_3(path, model, optimizer, history):
+    def dies_in_epoch_3(path, model, optimizer, history, recent):
         if len(history.epochs) == 3:
             raise KeyboardInterrupt
-        save(path, model, optimizer, history)
+        save(path, model, optimizer, history, recent)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(checkpoint, "save_checkpoint", dies_in_epoch_3)
@@ -65,6 +65,21 @@ def test_two_and_two_epochs_equal_four(tmp_path, small_corpus, capsys):
     )
     other_seed = train(small_corpus, tiny_config(STATEFUL, epochs=1, seed=1), tmp_path / "seed")
     assert outcome(other_seed)[0][0] != outcome(parts)[0][0]
+
+
+@exact_on_cpu
+def test_averaging_keeps_the_mean_and_leaves_training_alone(tmp_path, small_corpus, monkeypatch):
+    after_each, write = [], ModelFolder.write_weights
+    with monkeypatch.context() as patch:
+        patch.setattr(ModelFolder, "write_weights", lambda *a: (after_each.append(a[1]), write(*a)))
+        plain = train(small_corpus, tiny_config(epochs=3), tmp_path / "plain")
+    config = tiny_config({"training.average_epochs": 2}, epochs=3)
+    averaged = train(small_corpus, config, tmp_path / "averaged")
+    for name, kept in ModelFolder(averaged.folder).weights().items():
+        np.testing.assert_allclose(kept, (after_each[1][name] + after_each[2][name]) / 2, atol=1e-7)
+    ours, theirs = (run.record["history"][-1] for run in (averaged, plain))
+    assert ours["loss"] == theirs["loss"]
+    assert ours["dev_loss"] != theirs["dev_loss"]
 
 
 def test_a_killed_process_resumes_and_a_second_one_waits(tmp_path, small_corpus):

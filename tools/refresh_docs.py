@@ -11,6 +11,7 @@ import pandas as pd
 from nmtlib import config, experiments, records
 
 ROOT = Path(__file__).resolve().parent.parent
+BENCHMARKS = ROOT / "benchmarks" / "records"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _BLOCK = re.compile(r"(<!-- table: (\w+) ?(.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -35,7 +36,7 @@ def alignment(name: str) -> pd.DataFrame:
 
 
 def final_model() -> pd.DataFrame:
-    runs = pd.read_json(ROOT / "benchmarks" / "records" / "final_model.json")
+    runs = pd.read_json(BENCHMARKS / "final_model.json")
     means = runs.groupby("side", sort=False)[["pairs_per_second", "peak_mb"]].mean()
     means["nmtlib's lead"] = means.pairs_per_second["nmtlib"] / means.pairs_per_second
     names = {"pairs_per_second": "pairs/s", "peak_mb": "peak MB"}
@@ -54,24 +55,48 @@ def settings(section: str, kind: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["key", "default", "meaning"])
 
 
-def race(corpus: str) -> pd.DataFrame:
-    lines = (ROOT / "benchmarks" / "records" / f"{corpus}.jsonl").read_text().splitlines()
-    rows = [
-        {
-            "entry": f"`{run['entry']}`",
-            "minutes": round(run["minutes"], 1),
-            "dev BLEU": round(run["dev_bleu"], 1),
-            "target tokens/s": round(run["tokens_per_second"]),
-            "sentences/s": ", ".join(f"{k} {v}" for k, v in run["sentences_per_second"].items()),
-        }
-        for run in map(json.loads, lines)
-    ]
-    return pd.DataFrame(rows)
+def race(*corpora: str) -> pd.DataFrame:
+    runs = pd.concat(
+        pd.read_json(BENCHMARKS / f"{corpus}.jsonl", lines=True).assign(corpus=corpus)
+        for corpus in corpora
+    )
+    table = runs[["corpus", "entry", "minutes", "steps", "tokens_per_second", "dev_bleu"]]
+    names = {"tokens_per_second": "target tokens/s", "dev_bleu": "dev BLEU"}
+    return table.assign(entry="`" + runs.entry + "`").round(1).rename(columns=names)
+
+
+def eole_trials() -> pd.DataFrame:
+    runs = pd.read_json(BENCHMARKS / "eole_trials.jsonl", lines=True, precise_float=True)
+    varied = ["width", "steps", "batch_tokens", "learning_rate", "spread", "positions", "bfloat16"]
+    table = pd.DataFrame(list(runs.recipe))[varied].replace("SinusoidalInterleaved", "Sinusoidal")
+    return table.assign(**{"dev BLEU": runs.dev_bleu.round(1)})
+
+
+def speed(*measures: str) -> pd.DataFrame:
+    record = json.loads((BENCHMARKS / "speed.json").read_text())
+    table = pd.DataFrame({name.replace("_", " "): record[name] for name in measures})
+    return table.rename_axis("system").reset_index()
+
+
+def scale() -> pd.DataFrame:
+    runs = json.loads((BENCHMARKS / "scale.json").read_text())["runs"]
+    return pd.DataFrame(runs).rename(columns=lambda name: name.replace("_", " "))
 
 
 TABLES: dict[str, Callable[..., pd.DataFrame]] = {
     table.__name__: table
-    for table in (scores, published, gains, alignment, final_model, settings, race)
+    for table in (
+        scores,
+        published,
+        gains,
+        alignment,
+        final_model,
+        settings,
+        race,
+        eole_trials,
+        speed,
+        scale,
+    )
 }
 
 

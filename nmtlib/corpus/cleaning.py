@@ -47,6 +47,12 @@ def clean(pairs: list[Pair], config: DataConfig) -> tuple[list[Pair], dict[str, 
     return kept, dict(dropped)
 
 
+def without_rare_characters(pairs: list[Pair], min_count: int) -> list[Pair]:
+    counts = Counter(character for pair in pairs for text in pair for character in text)
+    rare = {character for character, count in counts.items() if count < min_count}
+    return [pair for pair in pairs if rare.isdisjoint(pair.source + pair.target)]
+
+
 def _fault(pair: Pair) -> str | None:
     if not pair.source or not pair.target:
         return "empty"

@@ -5,11 +5,11 @@ import math
 import random
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from nmtlib.config import DataConfig
-from nmtlib.corpus.cleaning import clean
+from nmtlib.corpus.cleaning import clean, without_rare_characters
 from nmtlib.corpus.pairs import Corpus, Pair
 
 Side = Literal["train", "dev", "test"]
@@ -51,6 +51,15 @@ def side_of(hashed_source: int, held_out_percent: int) -> Side:
 
 def split_corpus(corpus: Corpus, config: DataConfig) -> Splits:
     """Clean, split and sample a corpus as `config` says."""
+    splits = _split(corpus, config)
+    if config.min_character_count == 1:
+        return splits
+    train = without_rare_characters(splits.train, config.min_character_count)
+    dropped = splits.dropped | {"rare_character": len(splits.train) - len(train)}
+    return replace(splits, train=train, dropped=dropped)
+
+
+def _split(corpus: Corpus, config: DataConfig) -> Splits:
     pairs, dropped = clean(corpus.pairs, config)
     if config.split == "shuffle":
         pairs = _sample(pairs, config)

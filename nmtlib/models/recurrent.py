@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from nmtlib.backend import Tensor, keras, ops
 from nmtlib.config import RecurrentConfig, Sizes
-from nmtlib.models.attention import BahdanauAttention
+from nmtlib.models.attention import BahdanauAttention, LuongAttention
 from nmtlib.models.base import State, Step, TranslationModel, sentence_of_each_row, take_rows
 from nmtlib.models.lstm import LSTM
 from nmtlib.tokenization import PAD
@@ -36,10 +36,11 @@ class RecurrentModel(TranslationModel):
             source = ops.pad(source, [[0, 0], [0, width]])[:, :width]
         mask = source != PAD if self.config.masking else source >= PAD  # (batch, source)
         memory = self.embedding_dropout(self.source_embedding(source), training=training)
-        for directions in self.encoder:
+        for depth, directions in enumerate(self.encoder):
             results = [rnn(memory, mask=mask, training=training) for rnn in directions]
             outputs = [results[0][0], *(ops.flip(result[0], 1) for result in results[1:])]
-            memory = self.encoder_dropout(ops.concatenate(outputs, -1), training=training)
+            joined = self.encoder_dropout(ops.concatenate(outputs, -1), training=training)
+            memory = self._stack(depth, memory, joined)
         # An LSTM's state is (output, cell), a GRU's is (output,). Join the directions of each.
         last = [ops.concatenate(parts, -1) for parts in zip(*(r[1:] for r in results), strict=True)]
         first = [self.bridge[n](state) for n, state in enumerate(last)] if self.bridge else last
@@ -55,8 +56,9 @@ class RecurrentModel(TranslationModel):
             features, weights = self._scan(outputs, encoded)
         else:
             # No target mask: padding comes last, so it cannot reach a position that counts.
-            for rnn, state in zip(self.decoder, encoded.states, strict=True):
-                outputs = rnn(outputs, initial_state=state)[0]  # (batch, target, units)
+            for depth, rnn in enumerate(self.decoder):
+                result = rnn(outputs, initial_state=encoded.states[depth])[0]
+                outputs = self._stack(depth, outputs, result)  # (batch, target, units)
             features, weights = self._attend_after(outputs, encoded)
         return self._logits(features, training), weights
 
@@ -71,6 +73,10 @@ class RecurrentModel(TranslationModel):
             return self._logits(features), [owners, states], weights
 
         return step, [owners, take_rows(sources.states, owners)]
+
+    def _stack(self, depth: int, inputs: Tensor, outputs: Tensor) -> Tensor:
+        """What a layer hands to the one above."""
+        return inputs + outputs if self.config.residual and depth else outputs
 
     def _decoder_inputs(self, previous: Tensor, encoded: Encoded, training: bool = False) -> Tensor:
         if self.config.teacher_forcing:
@@ -95,8 +101,9 @@ class RecurrentModel(TranslationModel):
             context, weights = self.attention(query, encoded.keys, encoded.memory, encoded.mask)
             inputs = ops.concatenate([inputs, context[:, 0]], -1)
         next_states = []
-        for rnn, state in zip(self.decoder, states, strict=True):
-            inputs, state = rnn.cell(inputs, state)  # (rows, units)
+        for depth, rnn in enumerate(self.decoder):
+            output, state = rnn.cell(inputs, states[depth])
+            inputs = self._stack(depth, inputs, output)  # (rows, units)
             next_states.append(list(state))
         if self.feeds:
             features = ops.concatenate([inputs[:, None], context], -1)
@@ -184,10 +191,11 @@ class RecurrentModel(TranslationModel):
             rnn("decoder", str(depth), units if depth else inputs, units)
             for depth in range(config.decoder_layers)
         ]
-        if self.attends:
-            self.attention = BahdanauAttention(
-                units, memory, config.attention_units, name="attention", dtype=self.dtype_policy
-            )
+        named = {"name": "attention", "dtype": self.dtype_policy}
+        if config.attention == "bahdanau":
+            self.attention = BahdanauAttention(units, memory, config.attention_units, **named)
+        elif self.attends:
+            self.attention = LuongAttention(units, memory, config.attention == "general", **named)
         features = units + memory * self.attends
         if config.tie_embeddings:
             self.projection = make(layers.Dense, "readout", features, width)

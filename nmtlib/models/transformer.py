@@ -36,6 +36,11 @@ class Norm(keras.layers.Layer):
         return rms_norm(x, ops.copy(self.gain))
 
 
+def drop(dropout: keras.layers.Dropout, x: Tensor, training: bool) -> Tensor:
+    """Dropout with one mask for all rows, as they are independent and random numbers are dear."""
+    return x * dropout(ops.ones_like(x[:1]), training=True) if training and dropout.rate else x
+
+
 class Block(keras.layers.Layer):
     """Something whose result is added to its input: x + f(norm(x)), or else norm(x + f(x))."""
 
@@ -53,7 +58,7 @@ class Block(keras.layers.Layer):
         return self.norm(x) if self.config.pre_norm else x
 
     def leave(self, x: Tensor, result: Tensor, training: bool) -> Tensor:
-        x += self.dropout(result, training=training)
+        x += drop(self.dropout, result, training)
         return x if self.config.pre_norm else self.norm(x)
 
 
@@ -187,7 +192,7 @@ class Transformer(TranslationModel):
     def embed(self, table: Any, tokens: Tensor, places: Tensor, training: bool) -> Tensor:
         positions = ops.cast(position_table(self.config.width), self.compute_dtype)
         x = table(tokens) * self.config.width**0.5 + ops.take(positions, places, axis=0)
-        return self.dropout(x, training=training)  # (batch, length, width)
+        return drop(self.dropout, x, training)  # (batch, length, width)
 
     def encode(self, source: Tensor, training: bool = False) -> tuple[list[Any], Tensor]:
         """Each decoder layer's keys and values of the source, and each position's sentence."""

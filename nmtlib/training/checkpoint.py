@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nmtlib.backend import keras
 from nmtlib.models.base import TranslationModel, assign_variables, read_variables
+from nmtlib.training.averaging import Weights
 from nmtlib.training.history import History
 from nmtlib.training.optimizer import Optimizer
 from nmtlib.translation.folder import read_tensors, write_tensors
@@ -17,13 +18,24 @@ def _variables(model: TranslationModel, optimizer: Optimizer) -> dict[str, keras
 
 
 def save_checkpoint(
-    path: Path, model: TranslationModel, optimizer: Optimizer, history: History
+    path: Path,
+    model: TranslationModel,
+    optimizer: Optimizer,
+    history: History,
+    recent: list[Weights],
 ) -> None:
-    notes = {"history": json.dumps(asdict(history))}
-    write_tensors(path, read_variables(_variables(model, optimizer)), notes)
+    tensors = read_variables(_variables(model, optimizer))
+    for number, weights in enumerate(recent):
+        tensors |= {f"recent/{number}/{name}": values for name, values in weights.items()}
+    write_tensors(path, tensors, {"history": json.dumps(asdict(history))})
 
 
-def load_checkpoint(path: Path, model: TranslationModel, optimizer: Optimizer) -> History:
+def load_checkpoint(
+    path: Path, model: TranslationModel, optimizer: Optimizer
+) -> tuple[History, list[Weights]]:
     tensors, notes = read_tensors(path)
     assign_variables(_variables(model, optimizer), tensors)
-    return History(**json.loads(notes["history"]))
+    names = model.named_weights()
+    count = sum(name.startswith("recent/") for name in tensors) // len(names)
+    recent = [{name: tensors[f"recent/{n}/{name}"] for name in names} for n in range(count)]
+    return History(**json.loads(notes["history"])), recent

@@ -16,6 +16,7 @@ from nmtlib.config import TrainingConfig
 from nmtlib.errors import DivergedError
 from nmtlib.log import log
 from nmtlib.models.base import TranslationModel
+from nmtlib.training.averaging import Averager
 from nmtlib.training.batches import Batches
 from nmtlib.training.history import History
 from nmtlib.training.loss import Objective
@@ -44,6 +45,7 @@ def fit(
     batches: Batches,
     dev: Batches,
     history: History,
+    averager: Averager,
     started: float,
     after_epoch: Callable[[], None],
 ) -> str:
@@ -51,7 +53,7 @@ def fit(
 
     `started` is when the run began on `time.monotonic`'s clock, had it never been interrupted.
     """
-    supervisor = _Supervisor(objective, len(batches), dev, history, started, after_epoch)
+    supervisor = _Supervisor(objective, len(batches), dev, history, averager, started, after_epoch)
     if not supervisor.stop_reason:
         first_epoch = len(history.epochs)
         with supervisor.bar:
@@ -75,12 +77,14 @@ class _Supervisor(keras.callbacks.Callback):
         steps_per_epoch: int,
         dev: Batches,
         history: History,
+        averager: Averager,
         started: float,
         after_epoch: Callable[[], None],
     ) -> None:
         super().__init__()
         self.config: TrainingConfig = objective.optimizer.settings
         self.dev, self.history, self.started, self.after_epoch = dev, history, started, after_epoch
+        self.averager = averager
         self.stop_reason = history.stop_reason(self.config)
         self.steps_per_epoch = steps_per_epoch
         self.step_limit = min(
@@ -127,8 +131,9 @@ class _Supervisor(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         began = time.monotonic()
         totals: Counter[str] = Counter()
-        for batch in self.dev.epoch(0):
-            totals.update({name: float(sum_) for name, sum_ in self.score(*batch.values()).items()})
+        with self.averager.ending_epoch():
+            for batch in self.dev.epoch(0):
+                totals.update({k: float(sum_) for k, sum_ in self.score(*batch.values()).items()})
         self._check_finite(totals["loss"])
         self.history.seconds = time.monotonic() - self.started
         row = {

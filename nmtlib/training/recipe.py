@@ -21,6 +21,7 @@ WIDTHS = (64, 96, 128, 160, 192, 256, 320, 384, 512)
 TOKENS_PER_WEIGHT = 2.0  # the least training that a model should get
 WEIGHTS_PER_TOKEN = 6.0  # the most weights that a corpus can support
 MAX_EPOCHS = 40
+MEMORY_EPOCHS = 2
 START_UP_SECONDS = 12
 BYTES_PER_TOKEN = 3.3  # in UTF-8; near enough for every script, before there is a tokenizer
 CEILING_SHARE = 0.45  # of the speed of a bare matrix product, that a training step reaches
@@ -55,7 +56,8 @@ def plan(
 ) -> Config:
     """Choose a config for `corpus`. `given` are `make_config`'s keywords, and override the choice.
 
-    If `folder` holds a run, its measurement of the machine is used again, so that it can resume.
+    If `folder` holds a run, its measurement of the machine is used again. An unfinished one keeps
+    all its choices, so that it resumes even if the recipe has changed.
     """
 
     def config_with(chosen: Settings) -> Config:
@@ -63,14 +65,17 @@ def plan(
         return make_config("transformer", protocol, **given, chosen=budget | chosen)
 
     asked = config_with({})
-    speed = asked.training.machine_speed
-    if folder and not speed and (saved := ModelFolder(folder)).description_file.exists():
-        speed = saved.description().config.training.machine_speed
+    saved = ModelFolder(folder) if folder else None
+    earlier = saved.description().config if saved and saved.description_file.exists() else None
+    speed = asked.training.machine_speed or (earlier.training.machine_speed if earlier else None)
     if asked.training.minutes and not speed:
         from nmtlib import backend
 
         speed = float(f"{backend.matrix_speed(asked.training.precision):.2g}")
     chosen = choose(corpus, asked, speed)
+    unfinished = saved and saved.checkpoint_file.exists()
+    if unfinished and earlier and earlier.model.architecture == "transformer":
+        chosen = {key: earlier.get(key) for key in chosen}
     config = config_with(chosen)
     if asked.training.minutes and not asked.training.epochs:
         config = config.override({"training.epochs": MAX_EPOCHS})
@@ -85,7 +90,7 @@ def choose(corpus: Corpus, asked: Config, speed: float | None) -> Settings:
     budget = asked.training
 
     def batch_tokens(tokens: float) -> int:
-        return int(np.clip(2 ** round(math.log2(tokens**0.5)), 256, 8192))
+        return int(np.clip(256 * round(0.85 * tokens**0.5 / 256), 256, 8192))
 
     def tokens_seen(size: Size) -> float:
         limits = [corpus_tokens * (budget.epochs or MAX_EPOCHS)]
@@ -112,16 +117,20 @@ def choose(corpus: Corpus, asked: Config, speed: float | None) -> Settings:
     )
     tokens = tokens_seen(size)
     passes, batch = tokens / corpus_tokens, batch_tokens(tokens)
+    rate = 0.09 * size.width**-0.5
+    # Decay makes the weights forget over 1 / (rate * decay) steps. That serves better than dropout.
+    decay = np.clip(batch / (rate * MEMORY_EPOCHS * corpus_tokens), 0.05, 0.5)
     return {
         "model.width": size.width,
         "model.feed_forward": size.feed_forward,
         "model.encoder_layers": size.layers[0],
         "model.decoder_layers": size.layers[1],
-        "model.dropout": 0.0 if passes < 6 else 0.1 if passes < 20 else 0.2,
+        "model.dropout": min(0.2, round(passes / 10) / 20),
         "tokenizer.vocabulary_size": size.vocabulary,
         # One very long pair would widen every row.
         "data.max_tokens": int(np.clip(1.2 * np.quantile(lengths.max(axis=1), 0.999), 48, 256)),
         "training.batch_tokens": batch,
-        "training.learning_rate": round(0.09 * size.width**-0.5, 4),
+        "training.learning_rate": round(rate, 4),
+        "training.weight_decay": round(float(decay), 2),
         "training.warmup_steps": int(min(100, tokens / batch / 10)),
     } | ({"training.machine_speed": speed} if speed else {})

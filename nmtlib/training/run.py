@@ -29,7 +29,8 @@ from nmtlib.training.recipe import plan
 from nmtlib.translation.folder import Description, ModelFolder
 from nmtlib.translation.translator import Translator
 
-TRAINING_VERSION = 1  # raise it when a change alters what a config and a corpus train to
+# Raise one when a change alters what a config and a corpus train to.
+TRAINING_VERSIONS = {"recurrent": 1, "transformer": 2}
 _LOCK = ".lock"
 
 
@@ -50,7 +51,8 @@ class Run:
 def run_key(config: Config, corpus: Corpus) -> str:
     # Without the defaults, so that a setting added later leaves the keys of old runs alone.
     settings = [config.model.architecture, config.model_dump(exclude_defaults=True)]
-    described = json.dumps([settings, corpus.fingerprint, TRAINING_VERSION])
+    version = TRAINING_VERSIONS[config.model.architecture]
+    described = json.dumps([settings, corpus.fingerprint, version])
     return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
@@ -172,7 +174,7 @@ def _train_into(
     # Keras loads only here, so that a reused run or a mistake in the call answers at once.
     from nmtlib import backend
     from nmtlib.models import build_model
-    from nmtlib.models.base import read_variables
+    from nmtlib.training.averaging import Averager
     from nmtlib.training.checkpoint import load_checkpoint, save_checkpoint
     from nmtlib.training.loop import compile_objective, fit, shape_budget
 
@@ -207,9 +209,11 @@ def _train_into(
         + f": {hardware['device']}, {precision}, {hardware['backend']}."
     )
 
-    history = History()
+    history, averager = History(), Averager(model, settings.average_epochs)
     if resuming:
-        history = load_checkpoint(saved.checkpoint_file, model, objective.optimizer)
+        history, averager.recent = load_checkpoint(
+            saved.checkpoint_file, model, objective.optimizer
+        )
         log.info(f"Resuming after epoch {len(history.epochs)}.")
     saved.record_file.unlink(missing_ok=True)
     trained_on = np.unique(np.array([short_hash(pair.source) for pair in splits.train], np.uint64))
@@ -218,16 +222,17 @@ def _train_into(
     def save_epoch() -> None:
         # Weights first: killed between the two, the run repeats this epoch and writes both again.
         if history.best_epoch == len(history.epochs):
-            saved.write_weights(read_variables(model.named_weights()))
-        save_checkpoint(saved.checkpoint_file, model, objective.optimizer, history)
+            saved.write_weights(averager.mean())
+        save_checkpoint(saved.checkpoint_file, model, objective.optimizer, history, averager.recent)
 
-    stopped_by = fit(objective, batches, dev, history, started - history.seconds, save_epoch)
+    started -= history.seconds
+    stopped_by = fit(objective, batches, dev, history, averager, started, save_epoch)
     dev_lengths = dev.lengths[:, 1]
     longest_target = max(batches.lengths[:, 1].max(), dev_lengths.max())
     tokens_per_step = batches.lengths[:, 1].sum() / len(batches)
     record = {
         "nmtlib": __version__,
-        "training_version": TRAINING_VERSION,
+        "training_version": TRAINING_VERSIONS[config.model.architecture],
         "protocol": protocol_of(config),
         "config": config.model_dump(mode="json"),
         "corpus": {
