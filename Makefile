@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -27,7 +27,11 @@ gpu-check: $(VENV)/installed  ## install the CUDA libraries, then compare the GP
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[gpu]"
 	$(BIN)/nmt gpu-check
 
-$(VENV)/installed: pyproject.toml constraints.txt
+$(VENV)/installed: pyproject.toml constraints.txt .python-version
+	@command -v $(PYTHON) >/dev/null || { echo "TensorFlow needs $(PYTHON), which is not on the" \
+		"PATH. Install it (uv python install, or pyenv install), or pass PYTHON=its/path."; exit 2; }
+	@# `venv` alone would leave an environment on the Python that first made it.
+	@[ ! -f $(VENV)/pyvenv.cfg ] || rm -f $(BIN)/python $(BIN)/python3
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@

@@ -3,7 +3,7 @@
 name: nmtlib
 channels: [conda-forge]
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
   - pip:
       - -c constraints.txt

@@ -4,7 +4,7 @@ import json
 import re
 import statistics
 import subprocess
-import venv
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from nmtlib import hardware
 
 ENVIRONMENTS = Path(__file__).resolve().parent / ".environments"
+PEER_PYTHON = "3.12"  # the newest that Eole's tokenizer has a build for; uv finds or fetches it
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,11 @@ class Peer(ABC):
         self.folder, self.recipe = folder, recipe
         self.python = ENVIRONMENTS / self.name / "bin" / "python"
         if not (installed := ENVIRONMENTS / self.name / "installed").exists():
-            venv.create(installed.parent, with_pip=True)
-            self.run("-m", "pip", "install", *self.packages)
+            for arguments in (
+                ("venv", "--clear", "--no-project", "--python", PEER_PYTHON, installed.parent),
+                ("pip", "install", "--compile-bytecode", "--python", self.python, *self.packages),
+            ):
+                subprocess.run([sys.executable, "-m", "uv", "-q", *arguments], check=True)
             installed.touch()
 
     def run(self, *arguments: str) -> str:

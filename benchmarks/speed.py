@@ -88,11 +88,11 @@ def time_ctranslate2(model: Path, workers: int, batch_size: int) -> Timed:
 
 def measure(steps: int, folder: Path) -> dict[str, object]:
     task = Task("tatoeba-deu")
-    peers = {
-        "Eole, pure bfloat16": Eole(folder / "pure", dataclasses.replace(SHAPE, bfloat16="pure")),
-        "Eole": Eole(folder / "eole", SHAPE),
-        "JoeyNMT, float32": JoeyNMT(folder / "joeynmt", SHAPE),
-    }
+    eole, joeynmt = Eole(folder / "eole", SHAPE), JoeyNMT(folder / "joeynmt", SHAPE)
+    peers = {"Eole": eole, "JoeyNMT": joeynmt}  # on a CPU, JoeyNMT has only float32
+    if hardware.cpu_has_bfloat16():
+        pure = dataclasses.replace(SHAPE, bfloat16="pure")
+        peers["Eole, pure bfloat16"] = Eole(folder / "pure", pure)
     training = {}
     for name, peer in peers.items():
         task.write_for_peer(peer.folder, SHAPE.vocabulary_size)
@@ -102,8 +102,6 @@ def measure(steps: int, folder: Path) -> dict[str, object]:
             training["nmtlib"] = train_ours(task, steps, folder / "ours")
             ceiling = max(ceiling, backend.matrix_speed())
 
-    _, eole, joeynmt = peers.values()
-    assert isinstance(eole, Eole)
     ours = {engine: nmtlib.load(folder / "ours", engine) for engine in ENGINES}
     converted = eole.ctranslate2_folder()
     ways: dict[str, list[Callable[[], Timed]]] = {
@@ -135,6 +133,6 @@ def measure(steps: int, folder: Path) -> dict[str, object]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        record = measure(int(sys.argv[1]) if sys.argv[1:] else 800, Path(scratch))
+        record = measure(int(sys.argv[1]) if sys.argv[1:] else 600, Path(scratch))
     (RECORDS / "speed.json").write_text(json.dumps(record, indent=1) + "\n")
     print(json.dumps(record, indent=1))

@@ -3,8 +3,6 @@
 Heavy libraries are imported on first use, so importing this package is instant.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from nmtlib.errors import NmtError

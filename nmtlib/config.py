@@ -238,7 +238,7 @@ class Config(Section):
         section, name = key.split(".")
         return getattr(getattr(self, section), name)
 
-    def override(self, settings: dict[str, Any]) -> "Config":
+    def override(self, settings: dict[str, Any]) -> Config:
         """A copy with dotted keys replaced."""
         values = self.model_dump()
         if settings.get("model.architecture", self.model.architecture) != self.model.architecture:

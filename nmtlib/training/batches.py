@@ -22,7 +22,7 @@ class Sentences:
         self.tokens, self.lengths, self.starts = tokens, lengths, np.cumsum(lengths) - lengths
 
     @classmethod
-    def encode(cls, texts: Sequence[str], tokenizer: Tokenizer) -> "Sentences":
+    def encode(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sentences:
         tokens, lengths = [], []
         for start in range(0, len(texts), 20_000):
             encoded = tokenizer.encode_all(texts[start : start + 20_000])
@@ -30,7 +30,7 @@ class Sentences:
             tokens.append(np.array([n for ids in encoded for n in (*ids, EOS)], np.int32))
         return cls(np.concatenate(tokens), np.concatenate(lengths))
 
-    def joined(self, members: np.ndarray, row_of: np.ndarray) -> "Sentences":
+    def joined(self, members: np.ndarray, row_of: np.ndarray) -> Sentences:
         """The sentences `members`, with those that share a row run together as one."""
         ordered = members[np.argsort(row_of, kind="stable")]
         lengths = self.lengths[ordered]

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 Ids = Sequence[int]  # a sentence, without start or end tokens
-Item = TypeVar("Item")
 
 
 class Search(NamedTuple):
@@ -25,7 +24,7 @@ class Engine(Protocol):
         """The best translation of each source. They come sorted by length."""
 
 
-def in_batches(sources: list[Item], batch_size: int, workers: int = 1) -> list[list[Item]]:
+def in_batches[Item](sources: list[Item], batch_size: int, workers: int = 1) -> list[list[Item]]:
     """Batches of at most `batch_size`, and enough of them that each worker has one."""
     size = min(batch_size, math.ceil(len(sources) / workers))
     return [sources[start : start + size] for start in range(0, len(sources), size)]

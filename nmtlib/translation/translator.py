@@ -63,7 +63,7 @@ class Translator:
             raise NmtError(f"the saved weights do not fit config.json, at {missing}") from None
 
     @cached_property
-    def keras(self) -> "KerasEngine":
+    def keras(self) -> KerasEngine:
         from nmtlib.translation.keras_engine import KerasEngine
 
         return KerasEngine(self.description, self._weights)
