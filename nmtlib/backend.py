@@ -6,6 +6,7 @@ No other module imports either of them, and all take `keras` from here, so that 
 import functools
 import gc
 import os
+import platform
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -49,6 +50,9 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Memory growth: take GPU memory as it is needed, so that two notebooks can share one card.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+# TensorFlow takes oneDNN's kernels only on the newest processors, but they also win with AVX2.
+if platform.machine() == "x86_64":
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 with _without_chatter(), _without_collection():
     import keras
