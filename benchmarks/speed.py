@@ -8,9 +8,12 @@ The systems then take turns at translating the German dev set, and each keeps it
 import dataclasses
 import itertools
 import json
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -86,6 +89,21 @@ def time_ctranslate2(model: Path, workers: int, batch_size: int) -> Timed:
     return time.monotonic() - started, sum(len(r.hypotheses[0]) for r in results) / len(rows)
 
 
+def start_up_seconds(model: Path) -> dict[str, float]:
+    """The median of nine new processes each."""
+    nmt = str(Path(sys.executable).with_name("nmt"))
+    commands = {
+        "import nmtlib": [sys.executable, "-c", "import nmtlib"],
+        "nmt --help": [nmt, "--help"],
+        'nmt translate "Hello."': [nmt, "translate", "-m", str(model), "Hello."],
+    }
+    run = partial(subprocess.run, check=True, capture_output=True)
+    return {
+        name: round(statistics.median(timeit.repeat(partial(run, command), number=1, repeat=9)), 2)
+        for name, command in commands.items()
+    }
+
+
 def measure(steps: int, folder: Path) -> dict[str, object]:
     task = Task("tatoeba-deu")
     eole, joeynmt = Eole(folder / "eole", SHAPE), JoeyNMT(folder / "joeynmt", SHAPE)
@@ -128,11 +146,12 @@ def measure(steps: int, folder: Path) -> dict[str, object]:
         "gflops": {"nmtlib": round(achieved), "ceiling": round(ceiling)},
         "sentences_per_second": {name: round(len(task.dev) / s) for name, (s, _) in best.items()},
         "subwords_per_translation": {name: round(n, 1) for name, (_, n) in best.items()},
+        "start_up_seconds": start_up_seconds(folder / "ours"),
     }
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        record = measure(int(sys.argv[1]) if sys.argv[1:] else 600, Path(scratch))
+        record = measure(int(sys.argv[1]) if sys.argv[1:] else 500, Path(scratch))
     (RECORDS / "speed.json").write_text(json.dumps(record, indent=1) + "\n")
     print(json.dumps(record, indent=1))

@@ -60,6 +60,7 @@ def race(*corpora: str) -> pd.DataFrame:
         pd.read_json(BENCHMARKS / f"{corpus}.jsonl", lines=True).assign(corpus=corpus)
         for corpus in corpora
     )
+    runs = runs[runs.processor == runs.processor.iloc[-1]]  # minutes compare on one processor only
     table = runs[["corpus", "entry", "minutes", "steps", "tokens_per_second", "dev_bleu"]]
     names = {"tokens_per_second": "target tokens/s", "dev_bleu": "dev BLEU"}
     return table.assign(entry="`" + runs.entry + "`").round(1).rename(columns=names)
@@ -75,7 +76,7 @@ def eole_trials() -> pd.DataFrame:
 def speed(*measures: str) -> pd.DataFrame:
     record = json.loads((BENCHMARKS / "speed.json").read_text())
     table = pd.DataFrame({name.replace("_", " "): record[name] for name in measures})
-    return table.rename_axis("system").reset_index()
+    return table.rename_axis("").reset_index()
 
 
 def scale() -> pd.DataFrame:
