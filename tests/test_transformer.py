@@ -12,6 +12,7 @@ from nmtlib.evaluation import evaluate
 from nmtlib.numerics import position_table
 from nmtlib.tokenization import EOS, fit_tokenizers
 from nmtlib.training.batches import Batches
+from nmtlib.training.first_weights import neighbour_vectors
 from nmtlib.training.loss import Objective
 from nmtlib.training.packing import pack, row_widths
 from nmtlib.translation.folder import ModelFolder
@@ -153,3 +154,15 @@ def test_mistakes_are_named(trained):
         tiny_config(TRANSFORMER | {"model.cell": "gru"})
     with pytest.raises(NmtError, match="batch_tokens is for a Transformer"):
         tiny_config({"training.batch_tokens": 100})
+
+
+@pytest.mark.parametrize("width", [8, 64])
+def test_tokens_with_the_same_neighbours_start_alike(width):
+    rng = np.random.default_rng(0)
+    kinds = np.arange(4, 19).reshape(3, 5)  # a sentence has one token of each kind, in order
+    tokens = np.stack([rng.choice(kind, 2000) for kind in kinds], axis=1).ravel()
+    vectors = neighbour_vectors(tokens, 20, width, rng)
+    assert vectors.shape == (20, width) and np.isfinite(vectors).all()
+    likeness = vectors[4:19] @ vectors[4:19].T / width
+    same_kind = np.kron(np.eye(3), np.ones((5, 5))).astype(bool)
+    assert likeness[same_kind].min() > 0.9 and likeness[~same_kind].max() < 0.1

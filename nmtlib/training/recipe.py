@@ -18,7 +18,7 @@ from nmtlib.translation.folder import ModelFolder
 
 DEFAULT_MINUTES = 10.0
 WIDTHS = (64, 96, 128, 160, 192, 256, 320, 384, 512)
-TOKENS_PER_WEIGHT = 2.0  # the least training that a model should get
+TOKENS_PER_WEIGHT = 1.5  # the least training that a model should get
 WEIGHTS_PER_TOKEN = 6.0  # the most weights that a corpus can support
 MAX_EPOCHS = 40
 MEMORY_EPOCHS = 2

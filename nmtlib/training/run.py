@@ -30,7 +30,7 @@ from nmtlib.translation.folder import Description, ModelFolder
 from nmtlib.translation.translator import Translator
 
 # Raise one when a change alters what a config and a corpus train to.
-TRAINING_VERSIONS = {"recurrent": 1, "transformer": 2}
+TRAINING_VERSIONS = {"recurrent": 1, "transformer": 3}
 _LOCK = ".lock"
 
 
@@ -174,8 +174,10 @@ def _train_into(
     # Keras loads only here, so that a reused run or a mistake in the call answers at once.
     from nmtlib import backend
     from nmtlib.models import build_model
+    from nmtlib.models.transformer import Transformer
     from nmtlib.training.averaging import Averager
     from nmtlib.training.checkpoint import load_checkpoint, save_checkpoint
+    from nmtlib.training.first_weights import give_head_start
     from nmtlib.training.loop import compile_objective, fit, shape_budget
 
     settings, resuming = config.training, saved.checkpoint_file.exists()
@@ -215,6 +217,8 @@ def _train_into(
             saved.checkpoint_file, model, objective.optimizer
         )
         log.info(f"Resuming after epoch {len(history.epochs)}.")
+    elif isinstance(model, Transformer):
+        give_head_start(model, batches)
     saved.record_file.unlink(missing_ok=True)
     trained_on = np.unique(np.array([short_hash(pair.source) for pair in splits.train], np.uint64))
     saved.write_setup(description, tokenizers, trained_on)

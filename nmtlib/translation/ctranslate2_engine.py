@@ -11,6 +11,8 @@ from nmtlib.translation.search import Found, Ids, Search, in_batches
 
 
 class CTranslate2Engine:
+    batch_rows = 128
+
     def __init__(self, files: dict[str, bytes], tokenizers: Tokenizers, precision: str) -> None:
         ctranslate2.set_log_level(40)  # errors only
         # A batch to each core is faster than all cores on one batch.

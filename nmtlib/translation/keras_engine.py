@@ -18,6 +18,8 @@ from nmtlib.translation.search import Found, Ids, Search, in_batches
 
 
 class KerasEngine:
+    batch_rows = 512
+
     def __init__(self, description: Description, weights: dict[str, np.ndarray]) -> None:
         # float32, so that a sentence's translation does not depend on the others in its batch.
         self.model = build_model(description.config.model, description.sizes)

@@ -20,6 +20,8 @@ class Found(NamedTuple):
 
 
 class Engine(Protocol):
+    batch_rows: int  # sentences times beam width, at which it is quickest
+
     def search(self, sources: list[Ids], search: Search) -> list[Found]:
         """The best translation of each source. They come sorted by length."""
 

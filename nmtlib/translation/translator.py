@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from nmtlib.translation.keras_engine import KerasEngine
 
 ENGINES = ("int8", "float32", "keras")
-_BATCH_ROWS = 256  # sentences times beam width
 _SPACE_AFTER_CJK_STOP = re.compile(r"(?<=[。！？]) ")
 
 
@@ -142,7 +141,8 @@ class Translator:
         chosen = self.config.override({} if beam is None else {"evaluation.beam": beam}).evaluation
         if batch_size is not None and batch_size < 1:
             raise NmtError(f"batch_size must be at least 1, not {batch_size}")
-        return Search(chosen.beam, chosen.length_penalty, batch_size or _BATCH_ROWS // chosen.beam)
+        batch_size = batch_size or self.engine.batch_rows // chosen.beam
+        return Search(chosen.beam, chosen.length_penalty, batch_size)
 
     def _sentences(self, text: str) -> list[str]:
         if not isinstance(text, str):
