@@ -16,6 +16,10 @@ ENVIRONMENTS = Path(__file__).resolve().parent / ".environments"
 PEER_PYTHON = "3.12"  # the newest that Eole's tokenizer has a build for; uv finds or fetches it
 
 
+def uv(*arguments: str | Path) -> None:
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+
 @dataclass(frozen=True)
 class Recipe:
     width: int = 192
@@ -45,11 +49,8 @@ class Peer(ABC):
         self.folder, self.recipe = folder, recipe
         self.python = ENVIRONMENTS / self.name / "bin" / "python"
         if not (installed := ENVIRONMENTS / self.name / "installed").exists():
-            for arguments in (
-                ("venv", "--clear", "--no-project", "--python", PEER_PYTHON, installed.parent),
-                ("pip", "install", "--compile-bytecode", "--python", self.python, *self.packages),
-            ):
-                subprocess.run([sys.executable, "-m", "uv", "-q", *arguments], check=True)
+            uv("venv", "--clear", "--no-project", "--python", PEER_PYTHON, installed.parent)
+            uv("pip", "install", "--compile-bytecode", "--python", self.python, *self.packages)
             installed.touch()
 
     def run(self, *arguments: str) -> str:

@@ -93,7 +93,9 @@ def plot(record: Path) -> None:
         if points:
             (line,) = axes.plot(*zip(*best, strict=True), label=system)
             axes.plot(*zip(*points, strict=True), "o", color=line.get_color())
-    axes.set(xlabel="minutes, start-up included", ylabel="dev sacreBLEU", xlim=(0, None))
+    axes.set(xlabel="minutes, start-up included", ylabel="dev sacreBLEU")
+    axes.set_xlim(0, 1.1 * max(run["minutes"] for run in runs))
+    axes.set_ylim(0, 1.1 * max(run["dev_bleu"] for run in runs) + 1)
     axes.legend()
     title = f"BLEU against training time on {record.stem}"
     finish(figure, title, hardware.processor()).savefig(record.with_suffix(".png"))
