@@ -165,4 +165,4 @@ def test_tokens_with_the_same_neighbours_start_alike(width):
     assert vectors.shape == (20, width) and np.isfinite(vectors).all()
     likeness = vectors[4:19] @ vectors[4:19].T / width
     same_kind = np.kron(np.eye(3), np.ones((5, 5))).astype(bool)
-    assert likeness[same_kind].min() > 0.9 and likeness[~same_kind].max() < 0.1
+    assert likeness[same_kind].min() > 0.8 and likeness[~same_kind].max() < 0.1

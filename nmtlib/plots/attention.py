@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from nmtlib.plots.style import finish, new_figure
 from nmtlib.translation.alignment import Alignment
 
+LONGEST_LABEL, LONGEST_TITLE = 30, 150  # characters; more would leave the cells no room
+
 
 def heatmap(alignment: Alignment, title: str | None = None, corpus: str = "") -> Figure:
     """A row for each word written, shaded by how much it attended to each word read."""
@@ -20,7 +22,13 @@ def matrix(
 ) -> Figure:
     """weights: (target, source), from 0 to 1."""
     cell = min(0.42, 16 / max(weights.shape))  # inches
-    figure, axes = new_figure(max(5.5, 2.8 + cell * len(source)), 2.0 + cell * len(target))
+    source, target = ([_cut(word, LONGEST_LABEL) for word in side] for side in (source, target))
+    title = _cut(title, LONGEST_TITLE)
+    top, left = (0.12 * max(0, *(len(word) - 10 for word in side)) for side in (source, target))
+    top += 0.2 * (len(title) // 50)
+    figure, axes = new_figure(
+        left + max(5.5, 2.8 + cell * len(source)), top + 2.0 + cell * len(target)
+    )
     image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
     axes.set_xticks(range(len(source)), source, rotation=45, ha="left", rotation_mode="anchor")
     axes.set_yticks(range(len(target)), target)
@@ -36,3 +44,7 @@ def matrix(
             axes.text(column, row, label, ha="center", va="center", color=colour, fontsize=8)
     figure.colorbar(image, label="attention weight", shrink=0.7)
     return finish(figure, title, corpus)
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
