@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from nmtlib import hardware
 
 ENVIRONMENTS = Path(__file__).resolve().parent / ".environments"
+LOG_STEPS = 20  # between two lines of a log; JoeyNMT's steps must be a multiple
 PEER_PYTHON = "3.12"  # the newest that Eole's tokenizer has a build for; uv finds or fetches it
 
 
@@ -32,7 +33,7 @@ class Recipe:
     warmup_share: float = 0.1
     weight_decay: float = 0.05
     dropout: float = 0.0
-    spread: float = 0.05  # Eole only: of normal first weights; 0 for Xavier's
+    spread: float = 0.05  # of normal first weights; 0 for Xavier's
     steps: int = 0  # in place of the minutes
     # Eole only: `mixed` keeps float32 weights, `pure` does not. Both need a bfloat16 processor.
     bfloat16: str = "mixed"
@@ -82,7 +83,7 @@ class Eole(Peer):
             "seed": 1,
             "src_vocab": "counts",
             "share_vocab": True,
-            "report_every": 20,
+            "report_every": LOG_STEPS,
             "data": {"train": {"path_src": "train.src", "path_tgt": "train.tgt"}},
             "model": {
                 "architecture": "transformer",
@@ -161,6 +162,7 @@ class JoeyNMT(Peer):
         recipe = self.recipe
         warmup = max(1, round(recipe.warmup_share * steps))
         layers = {"encoder": recipe.encoder_layers, "decoder": recipe.decoder_layers}
+        first_weights = "normal" if recipe.spread else "xavier_uniform"
         stack = {
             "type": "transformer",
             "num_heads": 4,
@@ -185,7 +187,7 @@ class JoeyNMT(Peer):
                 "epochs": 10**6,
                 "updates": steps,
                 "validation_freq": steps,
-                "logging_freq": 20,
+                "logging_freq": LOG_STEPS,
                 "batch_type": "token",
                 "batch_size": recipe.batch_tokens,
                 "normalization": "tokens",
@@ -200,8 +202,10 @@ class JoeyNMT(Peer):
                 "clip_grad_norm": 1.0,
             },
             "model": {
-                "initializer": "xavier_uniform",
-                "embed_initializer": "xavier_uniform",
+                "initializer": first_weights,
+                "embed_initializer": first_weights,
+                "init_weight": recipe.spread or 1,  # Xavier's ignores it, but 0 is refused
+                "embed_init_weight": recipe.spread or 1,
                 "tied_embeddings": True,
                 "tied_softmax": True,
             }
@@ -213,7 +217,7 @@ class JoeyNMT(Peer):
         first, *_, last = (
             3600 * int(h) + 60 * int(m) + float(f"{s}.{ms}") for h, m, s, ms in stamps
         )
-        return (last - first) % 86400 / (20 * len(speeds)), statistics.harmonic_mean(speeds)
+        return (last - first) % 86400 / (LOG_STEPS * len(speeds)), statistics.harmonic_mean(speeds)
 
     def translate(self, beam: int, batch_size: int = 64) -> tuple[list[str], float]:
         (self.folder / "dev.tgt").write_bytes((self.folder / "dev.src").read_bytes())  # unused

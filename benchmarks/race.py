@@ -21,7 +21,7 @@ import nmtlib
 from nmtlib import hardware
 from nmtlib.plots.style import finish, new_figure
 from nmtlib.translation.folder import ModelFolder
-from peers import PEERS, Peer, Recipe
+from peers import LOG_STEPS, PEERS, Peer, Recipe
 from task import BEAM, CORPORA, RECORDS, Task
 
 CALIBRATION_STEPS = 100
@@ -77,7 +77,7 @@ def steps_in(minutes: float, peer: Peer) -> int:
     started = time.monotonic()
     pace, _ = peer.train(CALIBRATION_STEPS)
     start_up = time.monotonic() - started - CALIBRATION_STEPS * pace
-    return max(CALIBRATION_STEPS, round((60 * minutes - start_up) / pace))
+    return max(CALIBRATION_STEPS, LOG_STEPS * round((60 * minutes - start_up) / pace / LOG_STEPS))
 
 
 def plot(record: Path) -> None:

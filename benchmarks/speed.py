@@ -29,6 +29,8 @@ from peers import Eole, JoeyNMT, Peer, Recipe
 from task import BEAM, RECORDS, Task
 
 SHAPE, ROUNDS = Recipe(batch_tokens=2048), 3
+# The first never translates, and the second takes three times as long for a step.
+SHARE_OF_STEPS = {"Eole, pure bfloat16": 0.2, "JoeyNMT": 0.5}
 Timed = tuple[float, float]  # seconds; subwords in a mean translation
 
 
@@ -114,7 +116,7 @@ def measure(steps: int, folder: Path) -> dict[str, object]:
     training = {}
     for name, peer in peers.items():
         task.write_for_peer(peer.folder, SHAPE.vocabulary_size)
-        training[name] = round(peer.train(steps // 5 if "pure" in name else steps)[1])
+        training[name] = round(peer.train(round(steps * SHARE_OF_STEPS.get(name, 1)))[1])
         if name == "Eole":  # next to the run that it is compared with
             ceiling = backend.matrix_speed()
             training["nmtlib"] = train_ours(task, steps, folder / "ours")
@@ -152,6 +154,6 @@ def measure(steps: int, folder: Path) -> dict[str, object]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        record = measure(int(sys.argv[1]) if sys.argv[1:] else 500, Path(scratch))
+        record = measure(int(sys.argv[1]) if sys.argv[1:] else 1000, Path(scratch))
     (RECORDS / "speed.json").write_text(json.dumps(record, indent=1) + "\n")
     print(json.dumps(record, indent=1))
