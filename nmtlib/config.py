@@ -42,15 +42,16 @@ class Section(BaseModel):
 
 class DataConfig(Section):
     pairs: Count | None = None
-    """How many pairs to use; all if unset. With `split=shuffle` this includes dev and test."""
+    """How many pairs to use; all if unset. With a shuffled split this includes dev and test."""
     sample: Literal["random", "first"] = "random"
     """Which pairs. The first lines of an Anki file are its shortest."""
     cleaning: Literal["keep", "ascii"] = "keep"
     """`ascii` folds to lowercase ASCII letters and drops everything else."""
     deduplicate: bool = True
     """Drop repeats of a whole pair."""
-    split: Literal["source", "shuffle"] = "source"
-    """`source` keeps all translations of a sentence on one side; `shuffle` leaks them."""
+    split: Literal["source", "shuffle", "purged"] = "source"
+    """`source` keeps all translations of a sentence on one side; `shuffle` leaks them. `purged`
+    has the dev and test sides of `shuffle`, and drops their sources from training."""
     seed: Seed = 0
     """Seeds the sample and the shuffled split, apart from training."""
     max_tokens: Annotated[int, Field(ge=4, le=MAX_TOKENS)] = 128

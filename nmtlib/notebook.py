@@ -32,6 +32,7 @@ class Parameters(Section):
     output_dir: str | None = None
     masking: bool | None = None
     train_control: bool | None = None
+    train_all: bool | None = None
     vocabulary_size: Count | None = None
     sentence: str | None = None
 

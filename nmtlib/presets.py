@@ -46,10 +46,25 @@ TUNED_RECIPE: Settings = {
     "training.label_smoothing": 0.1,
 }
 
+# As wide as the baseline, so that the two can be compared.
+_ATTENTION: Settings = TUNED_RECIPE | {
+    "model.encoder_units": 128,
+    "model.decoder_units": 256,
+    "model.attention_units": 128,
+}
+
 PRESETS: dict[str, Settings] = {
-    # Ours: as wide as the baseline, so that the two can be compared.
-    "attention": TUNED_RECIPE
-    | {"model.encoder_units": 128, "model.decoder_units": 256, "model.attention_units": 128},
+    "attention": _ATTENTION,
+    # The same without any of report A's remedies, for measuring them. Chosen on dev.
+    "narrow": _ATTENTION
+    | {
+        "model.embedding_dropout": 0.0,
+        "model.output_dropout": 0.0,
+        "training.epochs": 8,
+        "training.patience": None,
+        "training.weight_decay": 0.0,
+        "training.batch_size": 64,
+    },
     "transformer": {
         "model.architecture": "transformer",
         "training.epochs": 4,

@@ -16,18 +16,22 @@ from nmtlib import paths
 from nmtlib.errors import NmtError
 from nmtlib.evaluation import Evaluation
 from nmtlib.metrics import bleu_of
-from nmtlib.significance import Comparison, paired_test
+from nmtlib.significance import Comparison, paired_seed_test, paired_test, seed_test
 
 Record = dict[str, Any]
 SCORES = ["corpus", "protocol", "BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "F1", "sacreBLEU", "chrF"]
+_DEV_SCORES = ("bleu", "chrf", "bleu_1", "bleu_2", "bleu_3", "bleu_4")
 
 
-def make_record(name: str, training_record: Record, evaluation: Evaluation) -> Record:
+def make_record(
+    name: str, training_record: Record, evaluation: Evaluation, dev: Evaluation | None = None
+) -> Record:
     counts = zlib.compress(evaluation.statistics.T.astype("<u2").tobytes(), 9)
     return {
         "name": name,
         **training_record,
         "scores": evaluation.scores,
+        **({"dev_scores": {key: dev.scores[key] for key in _DEV_SCORES}} if dev else {}),
         "bleu_statistics": base64.b64encode(counts).decode(),
     }
 
@@ -45,9 +49,21 @@ def sentence_counts(record: Record) -> np.ndarray:
 
 def compare(first: Record, second: Record) -> Comparison:
     """The paired bootstrap test of `first`'s sacreBLEU minus `second`'s."""
-    if first["scores"]["test_set"] != second["scores"]["test_set"]:
-        raise NmtError("these runs were scored on different test sets, so they cannot be paired")
+    _check_paired([first, second])
     return paired_test(sentence_counts(first), sentence_counts(second), bleu_of)
+
+
+def compare_seeds(first: list[Record], second: list[Record]) -> dict[str, Comparison]:
+    """The mean of `first` minus that of `second`, with intervals that count the seeds' luck."""
+    _check_paired(first + second)
+    losses = [[summarize(run)["dev loss"] for run in runs] for runs in (first, second)]
+    one, other = ([sentence_counts(run) for run in runs] for runs in (first, second))
+    return {"dev loss": seed_test(*losses), "sacreBLEU": paired_seed_test(one, other, bleu_of)}
+
+
+def _check_paired(runs: list[Record]) -> None:
+    if len({run["scores"]["test_set"] for run in runs}) > 1:
+        raise NmtError("these runs were scored on different test sets, so they cannot be paired")
 
 
 def gains(references: list[Record], others: list[Record]) -> pd.DataFrame:
@@ -74,12 +90,15 @@ def summarize(record: Record) -> dict[str, Any]:
         "seed": record["config"]["training"]["seed"],
         "pairs": record["corpus"]["train"],
         "weights": record["weights"],
+        "epochs": len(record["history"]),
         "best epoch": record["best_epoch"],
+        "training loss": best["loss"],
         "dev loss": best["dev_loss"],
         "dev accuracy": best["dev_accuracy"],
         # What report A would print: every padding position counts, as free and as right.
         "padded loss": best["dev_loss"] * real_share,
         "padded accuracy": 1 - (1 - best["dev_accuracy"]) * real_share,
+        "dev sacreBLEU": record.get("dev_scores", {}).get("bleu", np.nan),
         **{f"BLEU-{order}": scores[f"bleu_{order}"] for order in range(1, 5)},
         "F1": scores["f1"],
         "sacreBLEU": scores["bleu"],

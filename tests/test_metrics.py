@@ -9,7 +9,7 @@ import pytest
 import sacrebleu
 
 from nmtlib import NmtError, cli, metrics
-from nmtlib.significance import paired_test
+from nmtlib.significance import paired_seed_test, paired_test, seed_test
 
 
 def garble(texts, share, seed):
@@ -108,3 +108,25 @@ def test_the_paired_test_tells_a_difference_from_noise(truth):
     assert paired_test(counts(0.2, 0), counts(0.2, 0), metrics.bleu_of).p_value == 1
     equals = [paired_test(counts(0.2, n), counts(0.2, n + 50), metrics.bleu_of) for n in range(20)]
     assert np.mean([result.p_value < 0.05 for result in equals]) <= 0.15
+
+
+def test_the_seed_test_is_students():
+    found = seed_test([2.0, 3.0, 4.0], [0.0, 1.0, 2.0])
+    half_width = 2.776 * math.sqrt(2 / 3)  # from a table of t, for four degrees of freedom
+    assert found.interval == pytest.approx([2 - half_width, 2 + half_width], abs=0.05)
+    assert found.p_value == pytest.approx(0.0705, abs=0.005)
+    assert not found.is_clear
+    with pytest.raises(NmtError, match="one run of each"):
+        seed_test([1.0], [2.0])
+
+
+def test_seeds_that_disagree_widen_the_interval(truth):
+    def runs(*shares):
+        references = [[text] for text in truth]
+        return [metrics.bleu_statistics(garble(truth, s, 0), references) for s in shares]
+
+    steady = paired_seed_test(runs(0.1, 0.1), runs(0.2, 0.2), metrics.bleu_of)
+    alone = paired_test(*runs(0.1, 0.2), metrics.bleu_of)
+    assert steady.interval == pytest.approx(alone.interval, abs=0.1)
+    assert steady.is_clear
+    assert not paired_seed_test(runs(0.0, 0.2), runs(0.1, 0.3), metrics.bleu_of).is_clear

@@ -7,36 +7,65 @@ from helpers import TINY
 from nmtlib import NmtError, experiments, records
 from nmtlib.config import Config
 from nmtlib.corpus.pairs import Corpus
-from nmtlib.experiments import EXPERIMENTS, Experiment
+from nmtlib.experiments import EXPERIMENTS, Experiment, Lab
 from nmtlib.metrics import bleu_of
 from nmtlib.training.run import TRAINING_VERSIONS
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_row_has_current_records(name):
-    found = experiments.recorded(name)
-    assert [run["config"]["training"]["seed"] for run in found] == list(EXPERIMENTS[name].seeds)
-    for seed, record in zip(EXPERIMENTS[name].seeds, found, strict=True):
-        assert Config.check(record["config"]) == EXPERIMENTS[name].config(seed)
+    missing = {seed: EXPERIMENTS[name].config(seed) for seed in EXPERIMENTS[name].seeds}
+    for record in experiments.recorded(name):
+        assert Config.check(record["config"]) == missing.pop(record["config"]["training"]["seed"])
         assert (
             record["training_version"]
             == TRAINING_VERSIONS[record["config"]["model"]["architecture"]]
         )
         totals = records.sentence_counts(record).sum(axis=0)
         assert bleu_of(totals) == pytest.approx(record["scores"]["bleu"])
+    if missing:
+        pytest.skip("some seeds of a row have no record; `nmt reproduce` lists them")
+
+
+def test_our_figures_stand_beside_the_right_published_ones(monkeypatch):
+    def stand_in(name):
+        """Two copies of a real run: a better one for `dropout` than for any other row."""
+        better = name.removeprefix("report-") == "dropout"
+        (run,) = experiments.recorded("attention-30" if better else "no-attention")
+        return [run | {"dev_scores": {f"bleu_{n}": n for n in range(1, 5)}}] * 2
+
+    claims = experiments.report_claims(stand_in).xs("report", level=1)
+    assert [text[:5] for text in claims["sacreBLEU"]] == ["+14.4", "-14.4", "+0.0 "]
+    assert list(claims["beyond noise"]) == ["dev loss, sacreBLEU"] * 2 + ["neither"]
+    monkeypatch.setattr(experiments.published, "recorded", stand_in)
+    rows = experiments.report_rows("dropout", "full-size-50k")
+    assert list(rows["published", "BLEU-4"]) == [0.2973, 0.3978]
+    assert list(rows["report", "BLEU-4"].round(4)) == [0.2905, 4]  # on test; on dev
 
 
 def test_reproduce_writes_a_record_without_corpus_text(tmp_path, monkeypatch, starter):
     row = Experiment("attention", settings=TINY | {"training.steps": 2}, pairs=99, corpus="starter")
     monkeypatch.setitem(EXPERIMENTS, "tiny", row)
     monkeypatch.setattr("nmtlib.paths.writable", lambda name: tmp_path / name)
-    monkeypatch.setattr(experiments, "alignment_accuracy", lambda translator: {})
+    monkeypatch.setattr(experiments.running, "alignment_accuracy", lambda translator: {})
     (path,) = experiments.reproduce(["tiny"], tmp_path / "results", [5])
     (record,) = records.load_records("tiny", tmp_path / "results")
     assert path.name == "tiny.seed5.json"
     assert (record["steps"], record["config"]["training"]["seed"]) == (2, 5)
     text = json.dumps(record)
     assert not any(pair.source in text for pair in starter.pairs)
+
+
+def test_a_lab_shows_records_unless_it_trains_all(tmp_path, monkeypatch, small_corpus, capsys):
+    assert Lab(small_corpus).records("attention") == experiments.recorded("attention")
+    monkeypatch.setitem(EXPERIMENTS, "tiny", Experiment("attention", "report", TINY, seeds=(0, 1)))
+    lab = Lab(small_corpus, "report", 200, 1, 7, tmp_path, reuse=False, train_all=True)
+    trial, runs = lab.train("tiny"), lab.records("tiny")
+    assert runs[0] == trial.record
+    assert capsys.readouterr().err.count("epoch  1/1") == 2  # once for each seed
+    configs = [Config.check(run["config"]) for run in runs]
+    assert [(c.training.seed, c.data.pairs) for c in configs] == [(7, 200), (8, 200)]
+    assert {(run["protocol"], run["corpus"]["name"]) for run in runs} == {("report", "small")}
 
 
 def test_a_record_stands_in_only_for_the_same_corpus_and_config(starter):

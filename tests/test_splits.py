@@ -105,3 +105,15 @@ def test_rare_characters_leave_the_training_side_only():
     assert strict.train == [pair for pair in plain.train if pair.target.isascii()]
     assert strict.dropped == {"rare_character": len(plain.train) - len(strict.train)}
     assert (strict.dev, strict.test) == (plain.dev, plain.test)
+
+
+def test_purging_removes_the_leak_and_nothing_else():
+    leaky, purged = (
+        split_corpus(numbered(1000), DataConfig(split=s)) for s in ("shuffle", "purged")
+    )
+    assert (purged.dev, purged.test) == (leaky.dev, leaky.test)
+    assert leaked_share(purged) == 0
+    held_out = {source_key(pair.source) for pair in leaky.dev + leaky.test}
+    removed = set(leaky.train) - set(purged.train)
+    assert {source_key(pair.source) for pair in removed} <= held_out
+    assert purged.dropped["held_out_source"] == len(removed)

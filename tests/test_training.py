@@ -63,6 +63,12 @@ def test_two_and_two_epochs_equal_four(tmp_path, small_corpus, capsys):
     assert outcome(parts) == outcome(
         train(small_corpus, tiny_config(STATEFUL, epochs=4), tmp_path / "4")
     )
+    short = train(small_corpus, tiny_config(STATEFUL, epochs=2), runs_dir=tmp_path / "runs")
+    before = outcome(short)
+    longer = train(small_corpus, tiny_config(STATEFUL, epochs=4), runs_dir=tmp_path / "runs")
+    assert "Resuming after epoch 2" in capsys.readouterr().err
+    assert (outcome(longer), outcome(short)) == (outcome(parts), before)
+    assert set((tmp_path / "runs").iterdir()) == {short.folder, longer.folder}
     other_seed = train(small_corpus, tiny_config(STATEFUL, epochs=1, seed=1), tmp_path / "seed")
     assert outcome(other_seed)[0][0] != outcome(parts)[0][0]
 

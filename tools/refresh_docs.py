@@ -46,7 +46,7 @@ def final_model() -> pd.DataFrame:
 def settings(section: str, kind: str) -> pd.DataFrame:
     rows = []
     for name, field in getattr(config, kind).model_fields.items():
-        meaning = field.description
+        meaning = " ".join(field.description.split())
         if typing.get_origin(field.annotation) is typing.Literal:
             meaning += (
                 f" ({', '.join(f'`{value}`' for value in typing.get_args(field.annotation))})"

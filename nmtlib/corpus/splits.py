@@ -61,12 +61,17 @@ def split_corpus(corpus: Corpus, config: DataConfig) -> Splits:
 
 def _split(corpus: Corpus, config: DataConfig) -> Splits:
     pairs, dropped = clean(corpus.pairs, config)
-    if config.split == "shuffle":
+    if config.split != "source":
         pairs = _sample(pairs, config)
         random.Random(config.seed).shuffle(pairs)
         # Report A holds out 1,000 of 15,000 pairs for each side, and 5% from 20,000 on.
         size = max(len(pairs) // 20, min(1000, len(pairs) // 15))
-        return Splits(pairs[2 * size :], pairs[size : 2 * size], pairs[:size], dropped, None)
+        train = pairs[2 * size :]
+        if config.split == "purged":
+            held_out = {source_key(pair.source) for pair in pairs[: 2 * size]}
+            train = [pair for pair in train if source_key(pair.source) not in held_out]
+            dropped["held_out_source"] = len(pairs) - 2 * size - len(train)
+        return Splits(train, pairs[size : 2 * size], pairs[:size], dropped, None)
 
     hashes = [source_hash(pair.source) for pair in pairs]
     # About 1,000 sentences a side. The share only falls as a corpus grows, so a sentence that
@@ -87,9 +92,9 @@ def _sample(pairs: list[Pair], config: DataConfig) -> list[Pair]:
 
 
 def group_references(pairs: list[Pair]) -> dict[str, list[str]]:
-    """Each distinct source with all its translations."""
+    """Each distinct source with all its distinct translations."""
     references: dict[str, list[str]] = {}
-    for source, target in pairs:
+    for source, target in dict.fromkeys(pairs):
         references.setdefault(source, []).append(target)
     return references
 

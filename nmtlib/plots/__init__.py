@@ -3,7 +3,7 @@
 from nmtlib.plots.architecture import architecture
 from nmtlib.plots.attention import heatmap, matrix
 from nmtlib.plots.corpus import batch_grid, histograms, lines
-from nmtlib.plots.results import bleu_by_length, compare_runs, learning_curves
+from nmtlib.plots.results import bleu_by_length, compare_runs, learning_curves, overfitting, scaling
 
 __all__ = [
     "architecture",
@@ -15,4 +15,6 @@ __all__ = [
     "learning_curves",
     "lines",
     "matrix",
+    "overfitting",
+    "scaling",
 ]

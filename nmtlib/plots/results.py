@@ -46,6 +46,45 @@ def learning_curves(record: Record, name: str, title: str | None = None) -> Figu
     return finish(figure, title, provenance([record]))
 
 
+def overfitting(records: list[Record], title: str) -> Figure:
+    """A panel for each experiment, with the training and the dev loss of each of its seeds."""
+    groups = _by_name(records)
+    figure, panels = new_figure(9, 3.6, ncols=len(groups), sharey=True, squeeze=False)
+    for axes, (name, runs) in zip(panels[0], groups.items(), strict=True):
+        colour = colour_of(name)
+        for run in runs:
+            epochs, training, dev = (
+                [row[key] for row in run["history"]] for key in ("epoch", "loss", "dev_loss")
+            )
+            axes.plot(epochs, training, "--", color=colour, alpha=0.6, label="training")
+            axes.plot(epochs, dev, color=colour, label="dev")
+            axes.plot(run["best_epoch"], min(dev), "o", color=colour, label="weights kept")
+        axes.set(title=name, xlabel="epoch")
+        axes.locator_params("x", integer=True, min_n_ticks=1)
+    panels[0, 0].set(ylabel="loss per token", ylim=(0, None))
+    panels[0, 0].legend(handles=panels[0, 0].lines[:3])
+    return finish(figure, title, provenance(records))
+
+
+def scaling(records: list[Record], title: str) -> Figure:
+    """Test sacreBLEU, with its 95% interval, and the dev loss, against the number of pairs."""
+    figure, (left, right) = new_figure(9, 3.8, ncols=2)
+    runs = sorted(records, key=lambda run: run["corpus"]["train"])
+    pairs = [run["corpus"]["train"] for run in runs]
+    losses = [run["history"][run["best_epoch"] - 1]["dev_loss"] for run in runs]
+    low, high = np.transpose([run["scores"]["bleu_interval"] for run in runs])
+    colour = colour_of("attention")
+    left.plot(pairs, [run["scores"]["bleu"] for run in runs], "o-", color=colour)
+    left.fill_between(pairs, low, high, color=colour, alpha=0.2)
+    right.plot(pairs, losses, "o-", color=colour)
+    for axes, label in ((left, "test sacreBLEU"), (right, "dev loss per token")):
+        axes.set(xlabel="training pairs", ylabel=label)
+        axes.set_xscale("log", base=2)
+        axes.set_xticks(ticks := pairs[0] * 2 ** np.arange(np.log2(pairs[-1] / pairs[0]) + 0.01))
+        axes.set_xticklabels([f"{tick:,.0f}" for tick in ticks])
+    return finish(figure, title, provenance(records))
+
+
 def bleu_by_length(records: list[Record], title: str) -> Figure:
     """Test sacreBLEU for each band of source lengths; the mean where there are several seeds."""
     figure, axes = new_figure()

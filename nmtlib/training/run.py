@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import shutil
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -85,7 +87,10 @@ def train(
             f"{len(splits.dev)} dev pairs; use at least 50 different sentences"
         )
 
-    folder = folder or Path(runs_dir or paths.writable("models")) / run_key(config, corpus)
+    if not folder:
+        folder = Path(runs_dir or paths.writable("models")) / run_key(config, corpus)
+        if reuse and not config.training.decay and not folder.exists():
+            _copy_shorter_run(config, corpus, folder)
     saved = ModelFolder(folder)
     with _exclusive(saved, config, corpus):
         if reuse and saved.record_file.exists() and saved.description().config == config:
@@ -98,6 +103,19 @@ def train(
         record = _train_into(saved, config, corpus, splits, started)
     log.info(describe_stop(record))
     return Run(saved.path, record, reused=False)
+
+
+def _copy_shorter_run(config: Config, corpus: Corpus, folder: Path) -> None:
+    """Start from a finished run beside `folder` that differs only in having had fewer epochs."""
+    for epochs in reversed(range(1, min(config.training.epochs or 0, 1000))):
+        key = run_key(config.override({"training.epochs": epochs}), corpus)
+        shorter = ModelFolder(folder.with_name(key))
+        if shorter.record_file.exists() and shorter.checkpoint_file.exists():
+            with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder.parent) as scratch:
+                copy = shutil.copytree(shorter.path, Path(scratch) / key)
+                with suppress(OSError):  # another process got there first
+                    copy.rename(folder)
+            return
 
 
 def config_by_steps(folder: str | Path) -> Config:

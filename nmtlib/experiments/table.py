@@ -1,0 +1,157 @@
+"""The experiment table. Adding an experiment is adding a row."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from nmtlib import records
+from nmtlib.config import Config
+from nmtlib.corpus.pairs import Corpus
+from nmtlib.errors import NmtError
+from nmtlib.presets import TUNED_RECIPE, Settings, make_config
+
+
+@dataclass(frozen=True)
+class Experiment:
+    preset: str
+    protocol: str = "sound"
+    settings: Settings = field(default_factory=dict)
+    pairs: int | None = 15_000
+    corpus: str = "tatoeba-deu"
+    seeds: tuple[int, ...] = (0,)
+
+    def config(self, seed: int = 0) -> Config:
+        return make_config(
+            self.preset, self.protocol, pairs=self.pairs, seed=seed, settings=self.settings
+        )
+
+    def but(self, settings: Settings | None = None, **fields: Any) -> Experiment:
+        """This row with further settings, and with one seed unless `seeds` is given."""
+        fields.setdefault("seeds", (0,))
+        return replace(self, settings=self.settings | (settings or {}), **fields)
+
+
+_THREE = (0, 1, 2)
+_NO_ATTENTION: Settings = {"model.attention": "none"}
+_UNMASKED: Settings = {"model.masking": False}
+_LONGER: Settings = {"training.epochs": 30}
+
+# Report A's steps. As there, each builds on the last one kept.
+_narrow = Experiment("narrow")
+_25k = _narrow.but(pairs=25_000, seeds=_THREE)
+_dropout = _25k.but({"model.embedding_dropout": 0.3, "model.output_dropout": 0.3}, seeds=_THREE)
+_stopping = _dropout.but({"training.patience": 2})
+_unit_norm = _stopping.but({"model.constraint": "unit_norm"})
+_max_norm = _stopping.but(
+    {"model.constrained": ("encoder_input", "encoder_recurrent")}, seeds=_THREE
+)
+_final = Experiment("final", settings={"training.patience": 2}, pairs=50_000)
+_REPORT_A = {
+    "baseline": Experiment("baseline"),
+    "15k-unmasked": _narrow.but(_UNMASKED),
+    "15k": _narrow,
+    "20k": _narrow.but(pairs=20_000),
+    "25k": _25k,
+    "30k": _narrow.but(pairs=30_000),
+    "encoder-dropout": _25k.but({"model.encoder_dropout": 0.3}),
+    "embedding-dropout": _25k.but({"model.embedding_dropout": 0.3}),
+    "dropout": _dropout,
+    "wide-decoder": _dropout.but({"model.decoder_units": 512}),
+    "early-stopping": _stopping,
+    "unit-norm": _unit_norm.but({"model.constrained": ("encoder_input",)}),
+    "unit-norm-both": _unit_norm.but({"model.constrained": ("encoder_input", "decoder_input")}),
+    "max-norm-input": _stopping.but({"model.constrained": ("encoder_input",)}),
+    "max-norm": _max_norm,
+    "lstm-dropout": _max_norm.but(
+        {"model.encoder_input_dropout": 0.2, "model.encoder_recurrent_dropout": 0.2}, seeds=_THREE
+    ),
+    "final": _final,
+    "full-size-50k": _final.but(_LONGER),
+}
+
+_attention = Experiment("attention", seeds=_THREE)
+_constant = _attention.but({"training.decay": 0.0})
+_four_layers = _attention.but({"model.encoder_layers": 4, "model.decoder_layers": 4})
+_words = _attention.but({"tokenizer.kind": "words", "tokenizer.vocabulary_size": 100_000})
+_folded = _attention.but({"data.sample": "first", "data.cleaning": "ascii"})
+
+EXPERIMENTS = {
+    **_REPORT_A,
+    **{f"report-{name}": replace(row, protocol="report") for name, row in _REPORT_A.items()},
+    # Notebook 04: from the baseline to attention, one change a row.
+    "tuned-baseline": Experiment("baseline", settings=TUNED_RECIPE),
+    "teacher-forcing": Experiment(
+        "baseline", settings=TUNED_RECIPE | {"model.teacher_forcing": True}
+    ),
+    "no-attention": _attention.but(_NO_ATTENTION),
+    "attention": _attention,
+    "unmasked": _attention.but(_UNMASKED),
+    "feeding": _attention.but({"model.attention_position": "feeding"}),
+    "attention-30": _attention.but(_LONGER),
+    "no-attention-30": _attention.but(_NO_ATTENTION | _LONGER),
+    "starter-attention": _attention.but(corpus="starter"),
+    "report-plain-attention": Experiment("plain-attention", "report"),
+    "report-attention": _attention.but(_LONGER | {"model.embedding_size": 256}, protocol="report"),
+    # Notebook 06: past the report's sizes, and its test set without the leak.
+    "50k": _narrow.but(pairs=50_000),
+    "whole-file": _narrow.but(pairs=None),
+    "report-50k": _narrow.but(pairs=50_000, protocol="report"),
+    "purged-25k": _25k.but({"data.split": "purged"}, protocol="report"),
+    "purged-50k": _narrow.but({"data.split": "purged"}, pairs=50_000, protocol="report"),
+    # Notebook 08: one change each from `attention`, or from the row named.
+    "short-sentences": _attention.but({"data.sample": "first"}),
+    "two-layers": _attention.but({"model.encoder_layers": 2, "model.decoder_layers": 2}),
+    "four-layers": _four_layers,
+    "four-residual": _four_layers.but({"model.residual": True}),
+    "dot": _attention.but({"model.attention": "dot"}),
+    "general": _attention.but({"model.attention": "general"}),
+    "clipping": _attention.but({"training.clip_norm": 1.0}),
+    "half-rate": _attention.but({"training.learning_rate": 0.004}),
+    "double-rate": _attention.but({"training.learning_rate": 0.016}),
+    "adam": _attention.but({"training.optimizer": "adam"}),
+    "constant-rate": _constant,
+    "averaging": _constant.but({"training.average_epochs": 4}),
+    "duplicates": _folded.but({"data.deduplicate": False}),
+    "no-duplicates": _folded,
+    "words": _words,
+    "words-unk": _words.but({"tokenizer.min_count": 2}),
+    "no-rare-characters": _attention.but({"data.min_character_count": 10}),
+    "no-smoothing": _attention.but({"training.label_smoothing": 0.0}),
+    "untied": _attention.but({"model.tie_embeddings": False}),
+}
+
+
+def row(name: str) -> Experiment:
+    if name not in EXPERIMENTS:
+        raise NmtError(f"unknown experiment {name!r}; `nmt reproduce` lists them")
+    return EXPERIMENTS[name]
+
+
+def recorded(*names: str) -> list[records.Record]:
+    """The records that ship with the project, for every seed of each experiment."""
+    return [record for name in names for record in records.load_records(name)]
+
+
+def recorded_run(config: Config, corpus: Corpus, name: str) -> records.Record | None:
+    """The record of exactly this config on exactly this corpus, if one ships, under `name`."""
+    for record in recorded(*EXPERIMENTS):
+        same_corpus = record["corpus"]["fingerprint"] == corpus.fingerprint
+        if same_corpus and Config.check(record["config"]) == config:
+            return record | {"name": name}
+    return None
+
+
+def listing() -> pd.DataFrame:
+    """Every row, with what one of its recorded runs cost."""
+    rows = {}
+    for name, experiment in EXPERIMENTS.items():
+        runs = recorded(name)
+        rows[name] = {
+            "corpus": experiment.corpus,
+            "pairs": experiment.pairs or "all",
+            "seeds recorded": f"{len(runs)} of {len(experiment.seeds)}",
+            "minutes a seed, roughly": round(runs[0]["seconds"] / 60) if runs else "",
+            "on": runs[0]["hardware"]["processor"] if runs else "",
+        }
+    return pd.DataFrame(rows).T
