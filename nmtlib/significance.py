@@ -52,6 +52,11 @@ def _comparison(observed: float, differences: np.ndarray) -> Comparison:
     return Comparison(observed, _middle_95(differences), float(p_value))
 
 
+def _check_same_sentences(*runs: np.ndarray) -> None:
+    if len({run.shape for run in runs}) > 1:
+        raise NmtError("a paired test needs both systems' output for the same sentences")
+
+
 def bootstrap_interval(statistics: np.ndarray, scorer: Scorer) -> list[float]:
     """The 95% interval of a corpus score. statistics: (sentences, counts)."""
     return _middle_95(_resampled_scores(statistics, scorer))
@@ -59,8 +64,7 @@ def bootstrap_interval(statistics: np.ndarray, scorer: Scorer) -> list[float]:
 
 def paired_test(first: np.ndarray, second: np.ndarray, scorer: Scorer) -> Comparison:
     """`first` minus `second`, scored on the same resamples of the same sentences."""
-    if first.shape != second.shape:
-        raise NmtError("a paired test needs both systems' output for the same sentences")
+    _check_same_sentences(first, second)
     observed = scorer(first.sum(axis=0)) - scorer(second.sum(axis=0))
     differences = _resampled_scores(first, scorer) - _resampled_scores(second, scorer)
     return _comparison(observed, differences)
@@ -89,8 +93,7 @@ def paired_seed_test(
 
     It errs on the wide side, as some of a seed's luck is already in the resampled sentences.
     """
-    if len({run.shape for run in (*first, *second)}) > 1:
-        raise NmtError("a paired test needs both systems' output for the same sentences")
+    _check_same_sentences(*first, *second)
     scores = [[scorer(run.sum(axis=0)) for run in runs] for runs in (first, second)]
     one, other = (
         np.mean([_resampled_scores(run, scorer) for run in runs], 0) for runs in (first, second)

@@ -11,19 +11,49 @@ from nmtlib.experiments import EXPERIMENTS, Experiment, Lab
 from nmtlib.metrics import bleu_of
 from nmtlib.training.run import TRAINING_VERSIONS
 
+# The seeds that have a record, so that a lost one fails. Any other row must have none.
+RECORDED = {
+    name: [0]
+    for name in (
+        "attention",
+        "attention-30",
+        "baseline",
+        "feeding",
+        "no-attention",
+        "no-attention-30",
+        "report-15k",
+        "report-15k-unmasked",
+        "report-20k",
+        "report-25k",
+        "report-attention",
+        "report-baseline",
+        "report-dropout",
+        "report-encoder-dropout",
+        "report-lstm-dropout",
+        "report-max-norm",
+        "report-plain-attention",
+        "starter-attention",
+        "teacher-forcing",
+        "tuned-baseline",
+        "unmasked",
+    )
+}
+
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_row_has_current_records(name):
-    missing = {seed: EXPERIMENTS[name].config(seed) for seed in EXPERIMENTS[name].seeds}
-    for record in experiments.recorded(name):
-        assert Config.check(record["config"]) == missing.pop(record["config"]["training"]["seed"])
+    found, seeds = experiments.recorded(name), RECORDED.get(name, [])
+    assert [run["config"]["training"]["seed"] for run in found] == seeds
+    assert set(seeds) <= set(EXPERIMENTS[name].seeds)
+    for seed, record in zip(seeds, found, strict=True):
+        assert Config.check(record["config"]) == EXPERIMENTS[name].config(seed)
         assert (
             record["training_version"]
             == TRAINING_VERSIONS[record["config"]["model"]["architecture"]]
         )
         totals = records.sentence_counts(record).sum(axis=0)
         assert bleu_of(totals) == pytest.approx(record["scores"]["bleu"])
-    if missing:
+    if seeds != list(EXPERIMENTS[name].seeds):
         pytest.skip("some seeds of a row have no record; `nmt reproduce` lists them")
 
 
