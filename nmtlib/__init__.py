@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from nmtlib.translation.translator import Translator
 
 __version__ = "0.1.0"
-__all__ = ["NmtError", "load", "load_corpus", "make_config", "plan", "train"]
+__all__ = ["NmtError", "explore", "load", "load_corpus", "make_config", "plan", "train"]
 
 _LAZY = {
+    "explore": "nmtlib.plots.explorer",
     "load_corpus": "nmtlib.corpus.catalogue",
     "make_config": "nmtlib.presets",
     "plan": "nmtlib.training.recipe",

@@ -44,27 +44,57 @@ def translate(
     input_file: Annotated[Path | None, Option("-i", "--input", help="One text a line.")] = None,
     output: Annotated[Path | None, Option("-o", "--output", help="Write here.")] = None,
     beam: Beam = None,
+    n_best: Annotated[
+        int | None, Option(help="Print this many for each line, as: LINE ||| TEXT ||| SCORE.")
+    ] = None,
     engine: EngineName = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate text, line for line."""
     from nmtlib.files import read_lines, write_atomically
 
+    def translated(lines: list[str]) -> str:
+        if n_best is None:
+            return "".join(f"{line}\n" for line in translator.translate(lines, beam))
+        return "".join(
+            f"{number} ||| {option.text} ||| {option.score:.4f}\n"
+            for number, options in enumerate(translator.alternatives(lines, n_best, beam), 1)
+            for option in options
+        )
+
     if text and input_file:
         raise NmtError("give TEXT or -i FILE, not both")
-    if output and (output.is_dir() or not output.resolve().parent.is_dir()):
-        raise NmtError(f"cannot write {output}: name a file in a folder that exists")
+    _check_output(output)
     translator = nmtlib.load(model, engine)
     if not (text or input_file or output) and sys.stdin.isatty():
         for typed in sys.stdin:
-            print(*translator.translate([typed], beam), flush=True)
+            print(translated([typed]), end="", flush=True)
         return
-    lines = translator.translate(text or read_lines(input_file, encoding), beam)
-    result = "".join(f"{line}\n" for line in lines)
+    result = translated(text or read_lines(input_file, encoding))
     if output:
         write_atomically(output, result)
     else:
         sys.stdout.write(result)
+
+
+@app.command()
+def attention(
+    text: Annotated[str, Argument(help="One sentence.")],
+    output: Annotated[Path, Option("-o", "--output", help="A .png, .svg, .pdf or .html file.")],
+    model: Model = None,
+    translation: Annotated[str | None, Option(help="Yours, in place of the model's.")] = None,
+    subwords: Annotated[bool, Option("--subwords", help="Leave words in pieces.")] = False,
+    layer: Annotated[int | None, Option(help="From 1.  [default: the last]")] = None,
+    head: Annotated[int | None, Option(help="From 1.  [default: the mean of all]")] = None,
+) -> None:
+    """Translate a sentence, and draw where the model looked."""
+    from nmtlib.plots import save_heatmap
+
+    _check_output(output)
+    translator = nmtlib.load(model)
+    alignment = translator.attend(text, translation, not subwords, layer, head)
+    save_heatmap(alignment, output, translator.description.corpus)
+    print(alignment.translation)
 
 
 @app.command()
@@ -219,6 +249,11 @@ def gpu_check() -> None:
 
     if not check_gpu():
         raise typer.Exit(1)
+
+
+def _check_output(file: Path | None) -> None:
+    if file and (file.is_dir() or not file.resolve().parent.is_dir()):
+        raise NmtError(f"cannot write {file}: name a file in a folder that exists")
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

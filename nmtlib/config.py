@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from nmtlib.errors import NmtError
 
-MAX_TOKENS = 1024
+MAX_TOKENS, MAX_BEAM = 1024, 64
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -58,6 +58,8 @@ class DataConfig(Section):
     """Training pairs with a longer side are dropped and counted."""
     min_character_count: Count = 1
     """So are those with a character that the training side has less often than this."""
+    protect: bool = False
+    """Copy names, numbers, addresses and emoji past the model, and mend odd capitals."""
 
 
 class TokenizerConfig(Section):
@@ -213,7 +215,7 @@ class TrainingConfig(Section):
 
 
 class EvaluationConfig(Section):
-    beam: Annotated[int, Field(ge=1, le=64)] = 4
+    beam: Annotated[int, Field(ge=1, le=MAX_BEAM)] = 4
     """Beam width; 1 is greedy."""
     length_penalty: Annotated[float, Field(ge=0)] = 1.0
     """Hypotheses are ranked by log-probability over length to this power."""

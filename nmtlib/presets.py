@@ -20,6 +20,7 @@ PROTOCOLS: dict[str, Settings] = {
     "report": REPORT_FAULTS
     | {
         "data.deduplicate": False,
+        "data.protect": False,
         "tokenizer.kind": "words",
         "tokenizer.vocabulary_size": 100_000,
         "tokenizer.fit_on": "all",

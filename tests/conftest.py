@@ -44,6 +44,7 @@ def trained(tmp_path_factory, starter):
 def transformer(tmp_path_factory, starter):
     """A small Transformer that has really learned the starter corpus."""
     settings = {
+        "data.protect": True,
         "model.width": 48,
         "model.feed_forward": 96,
         "training.batch_tokens": 1000,

@@ -37,6 +37,17 @@ def test_translating_a_file_onto_itself(trained, tmp_path, capsys):
     )
 
 
+def test_n_best_lists_keep_the_numbers_of_their_lines(transformer, capsys):
+    lines = ["Tom opens the door. We need the key.", "", "Mary sleeps."]
+    _, out, _ = nmt(capsys, "translate", *lines, "-m", transformer.folder, "--n-best", 3)
+    numbers, texts, scores = zip(*(row.split(" ||| ") for row in out.splitlines()), strict=True)
+    assert numbers == tuple("1112333")
+    assert [texts[0], texts[3], texts[4]] == transformer.translator.translate(lines)
+    assert len(set(texts)) == 7 and float(scores[0]) > float(scores[1]) >= float(scores[2])
+    too_many = nmt(capsys, "translate", "Hi", "-m", transformer.folder, "--n-best=3", "--beam=2")
+    assert too_many == (2, "", "nmt: a beam of 2 cannot give 3 translations\n")
+
+
 def test_inspect_train_and_evaluate_under_the_reports_protocol(small_corpus, tmp_path, capsys):
     corpus = write_pairs(tmp_path / "pairs.tsv", [*small_corpus.pairs, ("Alone.", "")])
     findings = json.loads(nmt(capsys, "inspect", corpus, "--json")[1])

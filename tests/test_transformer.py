@@ -145,6 +145,29 @@ def test_attention_is_shown(transformer):
     np.testing.assert_allclose(alignment.weights.sum(axis=1), 1, atol=1e-4)
 
 
+def test_the_heads_of_the_last_layer_make_up_what_is_shown(transformer):
+    def weights(**choice):
+        return transformer.translator.attend("Tom opens the door.", **choice).weights
+
+    one, other = weights(layer=2, head=1), weights(layer=2, head=2)
+    np.testing.assert_allclose(weights(), (one + other) / 2, atol=1e-6)
+    assert not np.allclose(one, other) and not np.allclose(one, weights(layer=1, head=1))
+
+
+def test_alternatives_agree_between_engines_and_with_their_probabilities(transformer):
+    text = "Tom opens the door."
+    keras, ctranslate2 = (
+        load(transformer.folder, engine).alternatives([text], 3)[0]
+        for engine in ("keras", "float32")
+    )
+    assert [option.text for option in keras] == [option.text for option in ctranslate2]
+    np.testing.assert_allclose([o.score for o in keras], [o.score for o in ctranslate2], atol=2e-3)
+    assert len(keras) == 3 and keras[0].score > keras[1].score > keras[2].score
+    choices = transformer.translator.attend(text, words=False).choices
+    mean = np.mean([np.log(choice.probability) for choice in choices])
+    assert mean == pytest.approx(keras[0].score, abs=1e-4)
+
+
 def test_mistakes_are_named(trained):
     with pytest.raises(NmtError, match="engines are keras"):
         load(trained.folder, "int8")

@@ -12,6 +12,8 @@ import papermill
 
 from nmtlib.corpus.catalogue import load_corpus
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
 
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
@@ -25,7 +27,10 @@ def refresh(path: Path) -> None:
     for count, cell in enumerate(code_cells, 1):
         # Corpus rows are not ours to publish.
         hidden = "corpus-rows" in cell.metadata.get("tags", [])
-        cell.execution_count, cell.outputs = count, [] if hidden else results[cell.id].outputs
+        outputs = [] if hidden else results[cell.id].outputs
+        # Widgets need their kernel. Without it, the figure that follows them stands in.
+        cell.outputs = [output for output in outputs if WIDGET not in output.get("data", {})]
+        cell.execution_count = count
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count

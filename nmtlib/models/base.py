@@ -24,6 +24,11 @@ class TranslationModel(keras.Model):
         """
         raise NotImplementedError
 
+    def look(self, source: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """As `call`, but with all attention apart: (batch, layers, heads, target, source)."""
+        logits, weights = self(source, previous)
+        return logits, weights[:, None, None]
+
     def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
         """Encode `source`, and return the step function and first state of `beam` rows each.
 

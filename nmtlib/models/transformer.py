@@ -214,22 +214,29 @@ class Transformer(TranslationModel):
         memories: list[Any],
         across: Tensor,
         training: bool = False,
-    ) -> tuple[Tensor, list[State], Tensor]:
-        """Logits, grown caches, and the last layer's attention to the source, meaned over heads.
+    ) -> tuple[Tensor, list[State], list[Tensor]]:
+        """Logits, grown caches, and each layer's attention to the source.
 
         `own` and `across` say which target and which source positions each position may see.
         """
-        grown = []
+        grown, attention = [], []
         for blocks, cache, memory in zip(self.decoder, caches, memories, strict=True):
             x, cache = blocks[0](x, own, cache, training=training)
             x, weights = blocks[1](x, memory, across, training=training)
             x = blocks[2](x, training=training)
             grown.append(cache)
+            attention.append(weights)  # (batch, heads, target, source)
         table = ops.cast(self.softmax.embeddings, self.compute_dtype)
         logits = ops.matmul(self.decoder_norm(x), ops.transpose(table))
-        return logits, grown, ops.mean(weights, axis=1)
+        return logits, grown, attention
 
     def call(
+        self, source: Tensor, previous: Tensor, training: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        logits, weights = self.look(source, previous, training)
+        return logits, ops.mean(weights[:, -1], axis=1)
+
+    def look(
         self, source: Tensor, previous: Tensor, training: bool = False
     ) -> tuple[Tensor, Tensor]:
         memories, source_sentences = self.encode(source, training)
@@ -238,7 +245,7 @@ class Transformer(TranslationModel):
         own, across = not_later(sentences), same_sentence(sentences, source_sentences)
         no_caches = [None] * len(self.decoder)
         logits, _, weights = self.decode(x, own, no_caches, memories, across, training)
-        return logits, weights
+        return logits, ops.stack(weights, axis=1)
 
     def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
         sources, owners = self.encode(source), sentence_of_each_row(source, beam)
@@ -256,7 +263,7 @@ class Transformer(TranslationModel):
             own = (age <= places[:, None])[:, None]  # (rows, 1, length + 1)
             x = self.embed(self.target_embedding, tokens[:, None], places[:, None], False)
             logits, caches, weights = self.decode(x, own, caches, memories, sentences[:, None] == 1)
-            weights = ops.reshape(weights, (ops.shape(tokens)[0], -1))  # (rows, source)
-            return logits[:, 0], [owners, places + 1, caches], weights
+            last = ops.reshape(ops.mean(weights[-1], axis=1), (ops.shape(tokens)[0], -1))
+            return logits[:, 0], [owners, places + 1, caches], last  # last: (rows, source)
 
         return step, [owners, ops.zeros_like(owners), [[blank, blank] for _ in self.decoder]]

@@ -1,7 +1,7 @@
 """Figures. Each function returns a matplotlib `Figure`, which a notebook shows as its result."""
 
 from nmtlib.plots.architecture import architecture
-from nmtlib.plots.attention import heatmap, matrix
+from nmtlib.plots.attention import heatmap, matrix, save_heatmap
 from nmtlib.plots.corpus import batch_grid, histograms, lines
 from nmtlib.plots.results import bleu_by_length, compare_runs, learning_curves, overfitting, scaling
 
@@ -16,5 +16,6 @@ __all__ = [
     "lines",
     "matrix",
     "overfitting",
+    "save_heatmap",
     "scaling",
 ]

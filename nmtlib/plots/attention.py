@@ -1,11 +1,15 @@
 """Attention heatmaps."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from nmtlib.plots.style import finish, new_figure
+from nmtlib.errors import NmtError
+from nmtlib.files import write_atomically
+from nmtlib.plots.page import page
+from nmtlib.plots.style import finish, image_bytes, new_figure
 from nmtlib.translation.alignment import Alignment
 
 LONGEST_LABEL, LONGEST_TITLE = 30, 150  # characters; more would leave the cells no room
@@ -15,6 +19,17 @@ def heatmap(alignment: Alignment, title: str | None = None, corpus: str = "") ->
     """A row for each word written, shaded by how much it attended to each word read."""
     title = alignment.translation if title is None else title
     return matrix(alignment.weights, alignment.source, alignment.target, title, corpus)
+
+
+def save_heatmap(alignment: Alignment, path: str | Path, corpus: str = "") -> None:
+    """Write a picture, or a page on which words light up, as the suffix of `path` says."""
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind in ("html", "htm"):
+        write_atomically(Path(path), page(alignment, corpus))
+    elif kind in ("png", "svg", "pdf"):
+        write_atomically(Path(path), image_bytes(heatmap(alignment, corpus=corpus), kind))
+    else:
+        raise NmtError(f"cannot write {path}: end its name in .png, .svg, .pdf or .html")
 
 
 def matrix(

@@ -1,5 +1,6 @@
 """One look for every figure."""
 
+import io
 import logging
 import re
 import textwrap
@@ -79,6 +80,12 @@ def finish(figure: Figure, title: str, corpus: str = "") -> Figure:
     if notes:
         figure.supxlabel("\n".join(notes), x=0.99, ha="right", fontsize=8, color="0.4")
     return figure
+
+
+def image_bytes(figure: Figure, kind: str, dpi: int = 150) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=dpi)
+    return buffer.getvalue()
 
 
 @cache

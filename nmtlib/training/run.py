@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ from nmtlib.errors import NmtError
 from nmtlib.files import PARTIAL_SUFFIX
 from nmtlib.log import log
 from nmtlib.presets import protocol_of
+from nmtlib.protection.lexicon import Lexicon
+from nmtlib.protection.swapping import with_swaps
 from nmtlib.tokenization import fit_tokenizers
 from nmtlib.training.batches import Batches
 from nmtlib.training.history import History
@@ -199,6 +201,10 @@ def _train_into(
     from nmtlib.training.loop import compile_objective, fit, shape_budget
 
     settings, resuming = config.training, saved.checkpoint_file.exists()
+    trained_on = np.unique(np.array([short_hash(pair.source) for pair in splits.train], np.uint64))
+    if lexicon := Lexicon.fit(splits.train) if config.data.protect else None:
+        train, held_out = (with_swaps(side, lexicon, 0) for side in (splits.train, splits.dev))
+        splits = replace(splits, train=train, dev=held_out)
     seen = splits.train + (splits.dev + splits.test if config.tokenizer.fit_on == "all" else [])
     tokenizers = saved.tokenizers() if resuming else fit_tokenizers(seen, config.tokenizer)
     shapes, limit = shape_budget(), config.data.max_tokens
@@ -238,8 +244,9 @@ def _train_into(
     elif isinstance(model, Transformer):
         give_head_start(model, batches)
     saved.record_file.unlink(missing_ok=True)
-    trained_on = np.unique(np.array([short_hash(pair.source) for pair in splits.train], np.uint64))
     saved.write_setup(description, tokenizers, trained_on)
+    if lexicon:
+        saved.write_lexicon(lexicon)
 
     def save_epoch() -> None:
         # Weights first: killed between the two, the run repeats this epoch and writes both again.

@@ -26,14 +26,14 @@ class CTranslate2Engine:
         self.source = tokenizers.source
         self.ids = {piece: number for number, piece in enumerate(tokenizers.target.vocabulary)}
 
-    def search(self, sources: list[Ids], search: Search) -> list[Found]:
+    def search(self, sources: list[Ids], search: Search) -> list[list[Found]]:
         batches = in_batches(sources, search.batch_size, hardware.cores())
         pending = [waiting for batch in batches for waiting in self._start(batch, search.beam)]
         # A batch has one length limit. A sentence that passed its own is searched again, alone.
         for number, source in enumerate(sources):
             if max(map(len, pending[number].result().hypotheses)) > _most_tokens(source):
                 (pending[number],) = self._start([source], search.beam)
-        return [self._best(waiting.result(), search.length_penalty) for waiting in pending]
+        return [self._ranked(waiting.result(), search.length_penalty) for waiting in pending]
 
     def _start(self, batch: list[Ids], beam: int) -> Any:
         return self.translator.translate_batch(
@@ -51,14 +51,13 @@ class CTranslate2Engine:
             return_scores=True,
         )
 
-    def _best(self, result: Any, length_penalty: float) -> Found:
-        score, pieces = max(
-            (log_probability / len(pieces) ** length_penalty, pieces)
-            for log_probability, pieces in zip(result.scores, result.hypotheses, strict=True)
-        )
-        ids = [self.ids[piece] for piece in pieces]
-        ended = ids[-1] == EOS
-        return Found(ids[:-1] if ended else ids, score, not ended)
+    def _ranked(self, result: Any, length_penalty: float) -> list[Found]:
+        found = []
+        for log_probability, pieces in zip(result.scores, result.hypotheses, strict=True):
+            ids = [self.ids[piece] for piece in pieces]
+            ended, score = ids[-1] == EOS, log_probability / len(ids) ** length_penalty
+            found.append(Found(ids[:-1] if ended else ids, score, not ended))
+        return sorted(found, key=lambda hypothesis: -hypothesis.score)
 
 
 def _most_tokens(source: Ids) -> int:

@@ -12,6 +12,7 @@ from nmtlib.config import Config, Section, Sizes
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.errors import NmtError
 from nmtlib.files import write_atomically
+from nmtlib.protection.lexicon import Lexicon
 from nmtlib.tokenization import TOKENIZERS, Tokenizers
 
 FORMAT = 1
@@ -72,6 +73,7 @@ class ModelFolder:
         self.description_file = self.path / "config.json"
         self.weights_file = self.path / "weights.safetensors"
         self.sources_file = self.path / "training_sources.safetensors"
+        self.lexicon_file = self.path / "lexicon.safetensors"
         self.checkpoint_file = self.path / "checkpoint.safetensors"
         self.record_file = self.path / "record.json"
 
@@ -119,6 +121,16 @@ class ModelFolder:
         for name, tokenizer in zip(names, tokenizers, strict=False):
             write_atomically(self.path / name, tokenizer.to_bytes())
         write_tensors(self.sources_file, {"hashes": sources}, {})
+
+    def lexicon(self) -> Lexicon:
+        tensors, notes = read_tensors(self.lexicon_file)
+        rules = json.loads(notes["rules"])
+        return Lexicon(frozenset(tensors["hashes"].tolist()), tuple(rules.pop("kinds")), **rules)
+
+    def write_lexicon(self, lexicon: Lexicon) -> None:
+        rules = dict(vars(lexicon))
+        hashes = np.array(sorted(rules.pop("hashes")), np.uint32)
+        write_tensors(self.lexicon_file, {"hashes": hashes}, {"rules": json.dumps(rules)})
 
     def write_weights(self, weights: dict[str, np.ndarray]) -> None:
         write_tensors(self.weights_file, weights, self._weight_notes())

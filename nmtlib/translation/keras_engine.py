@@ -25,9 +25,9 @@ class KerasEngine:
         self.model = build_model(description.config.model, description.sizes)
         assign_variables(self.model.named_weights(), weights)
         self._searches: dict[tuple[int, float], Callable[..., Any]] = {}
-        self._attend = backend.compile_inference(lambda *pair: self.model(*pair)[1], self.model)
+        self._look = backend.compile_inference(self.model.look, self.model)
 
-    def search(self, sources: list[Ids], search: Search) -> list[Found]:
+    def search(self, sources: list[Ids], search: Search) -> list[list[Found]]:
         run = self._compiled(search.beam, search.length_penalty)
         results = []
         batches = in_batches(sources, search.batch_size)
@@ -35,10 +35,15 @@ class KerasEngine:
         with ThreadPoolExecutor(2) as pool:
             bests = list(pool.map(lambda batch: run(_pad([[*s, EOS] for s in batch])), batches))
         for batch, best in zip(batches, bests, strict=True):
-            for source, tokens, score in zip(batch, best.tokens, best.scores, strict=False):
-                ids = tokens[0][tokens[0] > EOS].tolist()
-                truncated = len(ids) + 1 >= length_limit(len(source) + 1)
-                results.append(Found(ids, float(score[0]), truncated))
+            for source, tokens, scores in zip(batch, best.tokens, best.scores, strict=False):
+                most, beam = length_limit(len(source) + 1) - 1, [row[row > EOS] for row in tokens]
+                results.append(
+                    [
+                        Found(ids.tolist(), score, len(ids) >= most)
+                        for ids, score in zip(beam, scores.tolist(), strict=True)
+                        if len(ids)  # else it is an empty place in the beam
+                    ]
+                )
         return results
 
     def _compiled(self, beam: int, length_penalty: float) -> Callable[..., Any]:
@@ -52,10 +57,14 @@ class KerasEngine:
             self._searches[beam, length_penalty] = backend.compile_inference(search, self.model)
         return self._searches[beam, length_penalty]
 
-    def attention(self, source: Ids, target: Ids) -> np.ndarray:
-        """(target + 1, source + 1), with the end tokens. An unmasked model adds its padding."""
-        weights = self._attend(_pad([[*source, EOS]]), _pad([[BOS, *target]]))[0, : len(target) + 1]
-        return weights[:, : len(source) + 1] if self.model.config.masking else weights
+    def look(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray]:
+        """Logits (target, vocabulary) and attention (layers, heads, target, source).
+
+        Both sides count their end tokens. An unmasked model adds its padding to the source.
+        """
+        logits, weights = self._look(_pad([[*source, EOS]]), _pad([[BOS, *target]]))
+        written, read = len(target) + 1, len(source) + 1 if self.model.config.masking else None
+        return logits[0, :written], weights[0, :, :, :written, :read]
 
 
 def _pad(rows: list[Ids]) -> np.ndarray:

@@ -22,8 +22,8 @@ class Found(NamedTuple):
 class Engine(Protocol):
     batch_rows: int  # sentences times beam width, at which it is quickest
 
-    def search(self, sources: list[Ids], search: Search) -> list[Found]:
-        """The best translation of each source. They come sorted by length."""
+    def search(self, sources: list[Ids], search: Search) -> list[list[Found]]:
+        """Up to `beam` translations of each source, best first. Sources come sorted by length."""
 
 
 def in_batches[Item](sources: list[Item], batch_size: int, workers: int = 1) -> list[list[Item]]:

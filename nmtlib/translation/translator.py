@@ -1,32 +1,27 @@
 """Text in, text out."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from nmtlib.config import MAX_BEAM
 from nmtlib.corpus.cleaning import clean_source, fold_to_ascii, normalize
 from nmtlib.errors import NmtError
 from nmtlib.log import log
+from nmtlib.protection.masking import Masked, mask, misplaced_marks
 from nmtlib.translation.alignment import Alignment
 from nmtlib.translation.ctranslate2_format import model_files
 from nmtlib.translation.folder import ModelFolder
-from nmtlib.translation.search import Engine, Ids, Search
+from nmtlib.translation.lines import Line, Run, Translation
+from nmtlib.translation.search import Engine, Found, Search
 from nmtlib.translation.sentences import split_sentences, split_tokens
 
 if TYPE_CHECKING:
     from nmtlib.translation.keras_engine import KerasEngine
 
 ENGINES = ("int8", "float32", "keras")
-_SPACE_AFTER_CJK_STOP = re.compile(r"(?<=[。！？]) ")
-
-
-class Translation(NamedTuple):
-    text: str
-    score: float  # length-normalised log-probability, averaged over the line's sentences
-    truncated: bool  # the model never ended a sentence, and was stopped
-    unknown_words: list[str]  # source words that a word model could not read
 
 
 class Translator:
@@ -38,6 +33,7 @@ class Translator:
         self.config = self.description.config
         self.tokenizers = self.folder.tokenizers()
         self._weights = self.folder.weights()
+        self._lexicon = self.folder.lexicon() if self.config.data.protect else None
         offered = ENGINES if self.config.model.architecture == "transformer" else ("keras",)
         self.engine_name = engine or offered[0]
         if self.engine_name not in offered:
@@ -45,6 +41,10 @@ class Translator:
 
     def __repr__(self) -> str:
         return f"Translator({self.folder.path.name})"
+
+    def describe(self) -> str:
+        weights = sum(array.size for array in self._weights.values())
+        return f"{self.config.model.architecture}, {weights:,} weights"
 
     @cached_property
     def engine(self) -> Engine:
@@ -85,57 +85,89 @@ class Translator:
     def translate_in_detail(
         self, texts: Iterable[str], beam: int | None = None, batch_size: int | None = None
     ) -> list[Translation]:
+        return [best for (best,) in self.alternatives(texts, 1, beam, batch_size)]
+
+    def alternatives(
+        self,
+        texts: Iterable[str],
+        count: int = 4,
+        beam: int | None = None,
+        batch_size: int | None = None,
+    ) -> list[list[Translation]]:
+        """Up to `count` different translations of each text, best first."""
         if isinstance(texts, str):
             raise NmtError("translate takes a list of texts: put a single one in [brackets]")
-        search = self._search(beam, batch_size)
-        source, limit = self.tokenizers.source, self.description.longest_source - 1
+        usual_beam = max(min(count, MAX_BEAM), self.config.evaluation.beam)
+        search = self._search(usual_beam if beam is None else beam, batch_size)
+        if not 1 <= count <= search.beam:
+            raise NmtError(f"a beam of {search.beam} cannot give {count} translations")
+        lines = [Line(map(self._mask, self._sentences(text)), self._cut) for text in texts]
+        found = self._find([run for line in lines for run in line.runs], search)
+        return [line.translations(found, count, self.tokenizers) for line in lines]
 
-        lines = [self._sentences(text) for text in texts]
-        runs = [
-            [
-                tuple(run)
-                for text in line
-                for run in split_tokens(source.encode(text), limit, source)
-            ]
-            for line in lines
-        ]
-        # Each distinct run once, and like lengths together, as a batch waits for its longest.
-        distinct: list[Ids] = sorted(dict.fromkeys(run for line in runs for run in line), key=len)
-        results = self.engine.search(distinct, search) if distinct else []
-        found = dict(zip(distinct, results, strict=True))
-
-        translations = []
-        for line, line_runs in zip(lines, runs, strict=True):
-            parts = [found[run] for run in line_runs]
-            text = normalize(" ".join(self.tokenizers.target.decode(ids) for ids, _, _ in parts))
-            translations.append(
-                Translation(
-                    text=_SPACE_AFTER_CJK_STOP.sub("", text),
-                    score=sum(score for _, score, _ in parts) / max(1, len(parts)),
-                    truncated=any(truncated for _, _, truncated in parts),
-                    unknown_words=[word for text in line for word in source.unknown_words(text)],
-                )
-            )
-        return translations
-
-    def attend(self, text: str, translation: str | None = None, words: bool = True) -> Alignment:
-        """Where the model looks while it writes its own translation of a sentence, or yours."""
-        if self.config.model.attention == "none":
+    @property
+    def attention_shape(self) -> tuple[int, int]:
+        """How many layers attend to the source, and how many heads each has."""
+        model = self.config.model
+        if model.attention == "none":
             raise NmtError("this model has no attention to show")
-        source = self.tokenizers.source.encode(" ".join(self._sentences(text)))
+        return (
+            (model.decoder_layers, model.heads) if model.architecture == "transformer" else (1, 1)
+        )
+
+    def attend(
+        self,
+        text: str,
+        translation: str | None = None,
+        words: bool = True,
+        layer: int | None = None,
+        head: int | None = None,
+    ) -> Alignment:
+        """Where the model looks while it writes its own translation of a sentence, or yours.
+
+        `layer` and `head` count from 1. Without a `head`, it is the mean of the layer's heads.
+        """
+        layers, heads = self.attention_shape
+        for name, number, most in (("layer", layer, layers), ("head", head, heads)):
+            if number is not None and not 1 <= number <= most:
+                raise NmtError(f"{name} must be from 1 to {most} for this model, not {number}")
+        sentence = self._mask(" ".join(self._sentences(text)))
+        source = self.tokenizers.source.encode(sentence.text)
         model = self.config.model
         limit = self.config.data.max_tokens if model.masking else self.description.longest_source
         if not 0 < len(source) < limit:
             raise NmtError(f"attention is shown for 1 to {limit - 1} tokens, not {len(source)}")
         if translation is None:
-            target = list(self.engine.search([source], self._search())[0].ids)
+            (ranked,) = self._find([tuple(source)], self._search()).values()
+            target = list(ranked[0].ids)
         else:
             fold = fold_to_ascii if self.config.data.cleaning == "ascii" else normalize
-            target = self.tokenizers.target.encode(fold(translation))
+            target = self.tokenizers.target.encode(sentence.mask_translation(fold(translation)))
             if len(target) > 4 * limit:
                 raise NmtError(f"the translation is over the limit of {4 * limit} tokens")
-        weights = self.keras.attention(source, target)
-        return Alignment.of(source, target, weights, self.tokenizers, words)
+        logits, weights = self.keras.look(source, target)
+        of_layer = weights[(layer or layers) - 1]  # (heads, target, source)
+        chosen = of_layer[head - 1] if head else of_layer.mean(axis=0)
+        return Alignment.of(source, target, chosen, logits, self.tokenizers, sentence, words)
+
+    def _find(self, runs: list[Run], search: Search) -> dict[Run, list[Found]]:
+        """Each run's translations, best first; only those that misplace the fewest marks."""
+        # Each distinct run once, and like lengths together, as a batch waits for its longest.
+        distinct = sorted(dict.fromkeys(runs), key=len)
+        results = self.engine.search(list(distinct), search) if distinct else []
+        found = dict(zip(distinct, results, strict=True))
+        for run, ranked in found.items() if self._lexicon else ():
+            source = self.tokenizers.source.decode(run)
+            faults = [misplaced_marks(source, self.tokenizers.target.decode(f.ids)) for f in ranked]
+            found[run] = list(compress(ranked, (count == min(faults) for count in faults)))
+        return found
+
+    def _mask(self, sentence: str) -> Masked:
+        return mask(sentence, self._lexicon) if self._lexicon else Masked(sentence)
+
+    def _cut(self, text: str) -> list[Run]:
+        source, limit = self.tokenizers.source, self.description.longest_source - 1
+        return [tuple(run) for run in split_tokens(source.encode(text), limit, source) if run]
 
     def _search(self, beam: int | None = None, batch_size: int | None = None) -> Search:
         chosen = self.config.override({} if beam is None else {"evaluation.beam": beam}).evaluation
