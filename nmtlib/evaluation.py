@@ -36,6 +36,11 @@ def evaluate(
     """Score one side of the model's own corpus, or every row of another that it has not seen."""
     config, skipped = translator.config, 0
     own_corpus = corpus.fingerprint == translator.description.corpus_fingerprint
+    if (
+        not own_corpus
+        and corpus.reversed().fingerprint == translator.description.corpus_fingerprint
+    ):
+        corpus, own_corpus = corpus.reversed(), True
     if own_corpus:
         pairs = getattr(split_corpus(corpus, config.data), side)
         dropped: dict[str, int] = {}

@@ -23,40 +23,79 @@ PARTIAL_SUFFIX = ".partial"
 
 
 def read_lines(path: str | Path | None, encoding: str = "utf-8") -> list[str]:
+    return list(iter_lines(path, encoding))
+
+
+def iter_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str]:
     """The lines of a plain, .gz or .zip file, or of standard input (`None`).
 
     Only a line feed ends a line. `str.splitlines` would also cut at U+2028, U+0085 and form
     feeds, and shift one side of a corpus against the other.
     """
-    name = "standard input" if path is None else str(path)
+    waiting: list[str] = []  # the text since the last line feed
+    open_line, has_line_feeds = 0, False
+    for part in iter_text(path, encoding):
+        last_break = max(part.rfind("\n"), part.rfind("\r"))
+        open_line = open_line + len(part) if last_break < 0 else len(part) - last_break
+        if open_line > MAX_LINE_CHARACTERS:
+            raise NmtError(
+                f"{_name(path)} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters"
+            )
+        waiting.append(part)
+        if "\n" in part:
+            *lines, rest = "".join(waiting).replace("\r\n", "\n").split("\n")
+            waiting, has_line_feeds = [rest], True
+            yield from lines
+    # Old Mac files end lines with CR alone.
+    *lines, rest = "".join(waiting).split("\n" if has_line_feeds else "\r")
+    yield from [*lines, rest] if rest else lines
+
+
+def iter_text(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str]:
+    """The text of a file, in parts of any length."""
     try:
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
         "".encode(encoding)  # refuses codecs, such as `hex`, that are not text encodings
     except LookupError:
         raise NmtError(f"unknown --encoding {encoding!r}") from None
     advice = "name its encoding with --encoding (such as cp1252, gbk or utf-16-le)"
-    parts, open_line = [], 0
     try:
-        with _open_binary(path) as (stream, limit):
-            for part in webencodings.iter_decode(_chunks(stream, limit, name), codec, "strict")[0]:
-                if "\0" in part:
-                    raise NmtError(f"{name} holds NUL characters: if it is text, {advice}")
-                last_break = max(part.rfind("\n"), part.rfind("\r"))
-                open_line = open_line + len(part) if last_break < 0 else len(part) - last_break
-                if open_line > MAX_LINE_CHARACTERS:
-                    raise NmtError(
-                        f"{name} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters"
-                    )
-                parts.append(part)
+        for part in webencodings.iter_decode(iter_bytes(path), codec, "strict")[0]:
+            if "\0" in part:
+                raise NmtError(f"{_name(path)} holds NUL characters: if it is text, {advice}")
+            yield part
     except UnicodeError:
-        raise NmtError(f"{name} is not {encoding} text: {advice}") from None
-    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError) as error:
-        raise NmtError(f"{name} cannot be unpacked: {error}") from None
-    except OSError as error:
-        raise NmtError(f"cannot read {name}: {error.strerror}") from None
-    text = "".join(parts).replace("\r\n", "\n")
-    lines = text.split("\n" if "\n" in text else "\r")  # old Mac files end lines with CR alone
-    return lines if lines[-1] else lines[:-1]
+        raise NmtError(f"{_name(path)} is not {encoding} text: {advice}") from None
+
+
+def iter_bytes(path: str | Path | None) -> Iterator[bytes]:
+    total = 0
+    with _reading(path), _open_binary(path) as (stream, limit):
+        while chunk := stream.read(2**16):
+            total += len(chunk)
+            check_size(total, limit, path)
+            yield chunk
+
+
+def content_suffix(path: str | Path) -> str:
+    """What kind of file this is or holds: `.tmx` for `memory.TMX.gz`."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() == ".zip":
+        with _reading(path), zipfile.ZipFile(path) as archive:
+            return Path(_only_text(archive)).suffix.lower()
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def unpacked_limit(packed_bytes: int) -> int:
+    return min(MAX_FILE_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_bytes))
+
+
+def check_size(size: int, limit: int, path: str | Path | None) -> None:
+    if size > limit:
+        raise NmtError(
+            f"{_name(path)} is over the limit of {limit // 2**20:,} MB of text "
+            f"(4 GB a file; {MAX_EXPANSION} times its packed size for an archive)"
+        )
 
 
 def read_aligned_lines(paths: list[Path], encoding: str = "utf-8") -> list[list[str]]:
@@ -72,6 +111,20 @@ def read_aligned_lines(paths: list[Path], encoding: str = "utf-8") -> list[list[
     return [lines[:shared] for lines in files]
 
 
+def _name(path: str | Path | None) -> str:
+    return "standard input" if path is None else str(path)
+
+
+@contextmanager
+def _reading(path: str | Path | None) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError) as error:
+        raise NmtError(f"{_name(path)} cannot be unpacked: {error}") from None
+    except OSError as error:
+        raise NmtError(f"cannot read {_name(path)}: {error.strerror}") from None
+
+
 @contextmanager
 def _open_binary(path: str | Path | None) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, int]]:
     """An open stream, and the most bytes that it may yield."""
@@ -79,7 +132,7 @@ def _open_binary(path: str | Path | None) -> Iterator[tuple[IO[bytes] | gzip.Gzi
         yield sys.stdin.buffer, MAX_FILE_BYTES
         return
     path = Path(path).expanduser()
-    unpacked = min(MAX_FILE_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size))
+    unpacked = unpacked_limit(path.stat().st_size)
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive, archive.open(_only_text(archive)) as member:
             yield member, unpacked
@@ -107,29 +160,23 @@ def _only_text(archive: zipfile.ZipFile) -> str:
     return names[0]
 
 
-def _chunks(stream: IO[bytes] | gzip.GzipFile, limit: int, name: str) -> Iterator[bytes]:
-    total = 0
-    while chunk := stream.read(2**16):
-        total += len(chunk)
-        if total > limit:
-            raise NmtError(
-                f"{name} is over the limit of {limit // 2**20:,} MB of text "
-                f"(4 GB a file; {MAX_EXPANSION} times its packed size for an archive)"
-            )
-        yield chunk
-
-
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` in one step, so that a kill or a full disk leaves the old file whole."""
-    content = content.encode() if isinstance(content, str) else content
+    with replacing(path) as stream:
+        stream.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A stream that replaces `path` in one step, so a kill or a full disk leaves the old file."""
     if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        path.write_bytes(content)
+        with path.open("wb") as device:
+            yield device
         return
     path = path.resolve()
     partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as stream:
-            stream.write(content)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         if path.exists():

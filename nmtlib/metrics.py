@@ -69,6 +69,11 @@ def bleu_of(totals: np.ndarray) -> float:
     return BLEU.compute_bleu(counts[:4], counts[4:], length, reference_length, "exp").score
 
 
+def chrf_of(totals: np.ndarray) -> float:
+    """chrF from summed rows of its `sentence_statistics`."""
+    return float(CHRF()._compute_score_from_stats(totals.tolist()).score)
+
+
 def bleu_1_to_4(
     hypotheses: list[list[str]], references: list[list[list[str]]], report_weights: bool = False
 ) -> list[float]:

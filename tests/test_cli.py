@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import subprocess
@@ -113,3 +114,18 @@ def test_light_modules_do_not_import_keras():
     imports = "; ".join(f"import nmtlib.{name}" for name in modules.split(", "))
     code = f"{imports}; import sys; print({{'keras', 'tensorflow', 'jax'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_file_streams_and_a_late_fault_leaves_the_old_output(
+    transformer, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr("nmtlib.translation.translator.TEXTS_AT_ONCE", 3)
+    endless = itertools.cycle(["Tom opens the door.", ""])
+    first = list(itertools.islice(transformer.translator.stream(endless), 5))
+    assert first == ["Tom macht die Tür auf.", ""] * 2 + ["Tom macht die Tür auf."]
+
+    file, output = tmp_path / "in.txt", tmp_path / "out.txt"
+    file.write_bytes((b" " * 999 + b"\n") * 100 + b"\xff")
+    output.write_text("good")
+    assert nmt(capsys, "translate", "-m", transformer.folder, "-i", file, "-o", output)[0] == 2
+    assert (output.read_text(), len(list(tmp_path.iterdir()))) == ("good", 2)

@@ -84,6 +84,10 @@ def scale() -> pd.DataFrame:
     return pd.DataFrame(runs).rename(columns=lambda name: name.replace("_", " "))
 
 
+def planted_faults() -> pd.DataFrame:
+    return pd.read_json(BENCHMARKS / "planted_faults.json").rename_axis("% flagged").reset_index()
+
+
 TABLES: dict[str, Callable[..., pd.DataFrame]] = {
     table.__name__: table
     for table in (
@@ -97,6 +101,7 @@ TABLES: dict[str, Callable[..., pd.DataFrame]] = {
         eole_trials,
         speed,
         scale,
+        planted_faults,
     )
 }
 

@@ -6,17 +6,20 @@ import os
 import socket
 import sys
 import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nmtlib import __version__, paths
-from nmtlib.corpus.formats import read_aligned, read_table
+from nmtlib.corpus.formats import Reading, read_aligned, read_file, read_starter
 from nmtlib.corpus.pairs import SYNTHETIC_LABEL, Corpus
 from nmtlib.corpus.starter import starter_corpus
 from nmtlib.errors import NmtError, NoNetworkError
 from nmtlib.files import write_atomically
 from nmtlib.log import log
 
+Files = str | Path | Sequence[str | Path] | None  # one file of pairs, or two aligned files
 ANKI_URL = "https://www.manythings.org/anki"
 _TATOEBA_CODES = (
     "ara bul ces cmn dan deu ell fin fra heb hin hun ind ita jpn kor mar nld pol por ron rus "
@@ -27,24 +30,48 @@ CATALOGUE = {f"tatoeba-{code}": f"{code}-eng.zip" for code in _TATOEBA_CODES.spl
 
 
 def load_corpus(
-    corpus: str | Path, target_file: str | Path | None = None, encoding: str = "utf-8"
+    corpus: str | Path,
+    target_file: str | Path | None = None,
+    encoding: str = "utf-8",
+    *,
+    columns: Sequence[str] | str | None = None,
+    reverse: bool = False,
+    sheet: str | None = None,
+    dev: Files = None,
+    test: Files = None,
 ) -> Corpus:
-    """Read a catalogue name, a table, or two aligned files."""
-    path = Path(corpus).expanduser()
-    if target_file is not None:
-        loaded = Corpus(path.name, read_aligned(path, Path(target_file), encoding))
-    elif corpus == "starter":
-        loaded = starter_corpus()
-    elif corpus in CATALOGUE:
-        loaded = Corpus(str(corpus), read_table(fetch(CATALOGUE[str(corpus)])))
+    """Read a catalogue name, a file of pairs, or two aligned files.
+
+    `columns` are the source's and the target's: headings, languages, or numbers from 1. `dev` and
+    `test` are files of the same kind, to use in place of sides cut from the corpus.
+    """
+    reading = Reading(encoding, columns, sheet)
+    dev_pairs, test_pairs = (_read(side, reading).pairs if side else None for side in (dev, test))
+    files = [corpus] if target_file is None else [corpus, target_file]
+    loaded = replace(_read(files, reading), dev=dev_pairs, test=test_pairs)
+    return loaded.reversed() if reverse else loaded
+
+
+def _read(files: str | Path | Sequence[str | Path], reading: Reading) -> Corpus:
+    first, *others = [files] if isinstance(files, str | Path) else files
+    if len(others) > 1:
+        raise NmtError(f"give one file of pairs or two aligned files, not {len(others) + 1}")
+    path = Path(first).expanduser()
+    if others:
+        loaded = read_aligned(path, Path(others[0]), reading)
+    elif first == "starter":
+        loaded = read_starter(reading)
+    elif first in CATALOGUE:
+        loaded = read_file(fetch(CATALOGUE[str(first)]), reading._replace(encoding="utf-8"))
+        loaded = replace(loaded, name=str(first))
     elif path.exists():
-        loaded = Corpus(path.name, read_table(path, encoding))
+        loaded = read_file(path, reading)
     else:
         raise NmtError(
-            f"{corpus} is neither a file nor a corpus name (starter, {', '.join(CATALOGUE)})"
+            f"{first} is neither a file nor a corpus name (starter, {', '.join(CATALOGUE)})"
         )
     if not loaded.pairs:
-        raise NmtError(f"{corpus} holds no sentence pairs")
+        raise NmtError(f"{first} holds no sentence pairs")
     return loaded
 
 

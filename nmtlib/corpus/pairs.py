@@ -1,7 +1,8 @@
 """A corpus in memory."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +21,9 @@ class Corpus:
     name: str
     pairs: list[Pair]
     synthetic: bool = False
+    lines: Sequence[int] = ()  # where each pair stands in its file
+    dev: list[Pair] | None = None  # sides of the user's own, in place of those the split would cut
+    test: list[Pair] | None = None
 
     def __repr__(self) -> str:
         return f"Corpus({self.label}, {len(self.pairs):,} pairs)"
@@ -32,6 +36,17 @@ class Corpus:
     def fingerprint(self) -> str:
         """A hash of the text, the same however the file was encoded or packed."""
         digest = hashlib.sha256()
-        for source, target in self.pairs:
-            digest.update(f"{source}\t{target}\n".encode())
+        for heading, pairs in (("", self.pairs), ("dev\n", self.dev), ("test\n", self.test)):
+            digest.update(heading.encode() if pairs else b"")
+            for source, target in pairs or ():
+                digest.update(f"{source}\t{target}\n".encode())
         return digest.hexdigest()[:16]
+
+    def reversed(self) -> Corpus:
+        """The same corpus, for translating the other way."""
+
+        def turned(pairs: list[Pair]) -> list[Pair]:
+            return [Pair(target, source) for source, target in pairs]
+
+        dev, test = (side and turned(side) for side in (self.dev, self.test))
+        return replace(self, pairs=turned(self.pairs), dev=dev, test=test)

@@ -11,6 +11,7 @@ from typing import Literal
 from nmtlib.config import DataConfig
 from nmtlib.corpus.cleaning import clean, without_rare_characters
 from nmtlib.corpus.pairs import Corpus, Pair
+from nmtlib.errors import NmtError
 
 Side = Literal["train", "dev", "test"]
 _WORD = re.compile(r"\w+")
@@ -62,6 +63,8 @@ def split_corpus(corpus: Corpus, config: DataConfig) -> Splits:
 def _split(corpus: Corpus, config: DataConfig) -> Splits:
     pairs, dropped = clean(corpus.pairs, config)
     if config.split != "source":
+        if corpus.dev or corpus.test:
+            raise NmtError("dev and test files of your own need data.split=source")
         pairs = _sample(pairs, config)
         random.Random(config.seed).shuffle(pairs)
         # Report A holds out 1,000 of 15,000 pairs for each side, and 5% from 20,000 on.
@@ -78,8 +81,15 @@ def _split(corpus: Corpus, config: DataConfig) -> Splits:
     # was trained on is never held out later.
     percent = min(10, math.ceil(100_000 / max(1, len(set(hashes)))))
     sides: dict[Side, list[Pair]] = {"train": [], "dev": [], "test": []}
+    given: dict[Side, list[Pair] | None] = {"dev": corpus.dev, "test": corpus.test}
+    taken = {source_hash(pair.source) for side in given.values() for pair in side or ()}
     for pair, hashed in zip(pairs, hashes, strict=True):
-        sides[side_of(hashed, percent)].append(pair)
+        if hashed in taken:
+            dropped["held_out_source"] = dropped.get("held_out_source", 0) + 1
+        else:
+            side = side_of(hashed, percent)
+            sides["train" if given.get(side) else side].append(pair)
+    sides |= {side: clean(own, config)[0] for side, own in given.items() if own}
     return Splits(_sample(sides["train"], config), sides["dev"], sides["test"], dropped, percent)
 
 

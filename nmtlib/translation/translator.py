@@ -1,8 +1,8 @@
 """Text in, text out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import compress
+from itertools import batched, compress, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from nmtlib.translation.keras_engine import KerasEngine
 
 ENGINES = ("int8", "float32", "keras")
+TEXTS_AT_ONCE = 4000
 
 
 class Translator:
@@ -71,16 +72,26 @@ class Translator:
         self, texts: Iterable[str], beam: int | None = None, batch_size: int | None = None
     ) -> list[str]:
         """One translation for each text, in order. Unknown words and cut-offs are logged."""
-        results = self.translate_in_detail(texts, beam, batch_size)
-        if unknown := list(dict.fromkeys(w for result in results for w in result.unknown_words)):
+        return list(self.stream(texts, beam, batch_size))
+
+    def stream(
+        self, texts: Iterable[str], beam: int | None = None, batch_size: int | None = None
+    ) -> Iterator[str]:
+        """As `translate`, but it holds only a few thousand texts at a time."""
+        unknown: dict[str, None] = {}
+        cut = []
+        for line, (best,) in enumerate(self.stream_alternatives(texts, 1, beam, batch_size), 1):
+            unknown |= dict.fromkeys(best.unknown_words)
+            cut += [str(line)] * best.truncated
+            yield best.text
+        if unknown:
             more = f" and {len(unknown) - 10:,} more" if len(unknown) > 10 else ""
-            log.warning(f"Not in this model's vocabulary: {', '.join(unknown[:10])}{more}")
-        if cut := [str(line) for line, result in enumerate(results, 1) if result.truncated]:
+            log.warning(f"Not in this model's vocabulary: {', '.join(islice(unknown, 10))}{more}")
+        if cut:
             log.warning(
                 f"The model did not end {len(cut):,} of its translations, so they were cut off "
                 f"(line {', '.join(cut[:10])})."
             )
-        return [result.text for result in results]
 
     def translate_in_detail(
         self, texts: Iterable[str], beam: int | None = None, batch_size: int | None = None
@@ -95,15 +106,25 @@ class Translator:
         batch_size: int | None = None,
     ) -> list[list[Translation]]:
         """Up to `count` different translations of each text, best first."""
+        return list(self.stream_alternatives(texts, count, beam, batch_size))
+
+    def stream_alternatives(
+        self,
+        texts: Iterable[str],
+        count: int = 4,
+        beam: int | None = None,
+        batch_size: int | None = None,
+    ) -> Iterator[list[Translation]]:
         if isinstance(texts, str):
             raise NmtError("translate takes a list of texts: put a single one in [brackets]")
         usual_beam = max(min(count, MAX_BEAM), self.config.evaluation.beam)
         search = self._search(usual_beam if beam is None else beam, batch_size)
         if not 1 <= count <= search.beam:
             raise NmtError(f"a beam of {search.beam} cannot give {count} translations")
-        lines = [Line(map(self._mask, self._sentences(text)), self._cut) for text in texts]
-        found = self._find([run for line in lines for run in line.runs], search)
-        return [line.translations(found, count, self.tokenizers) for line in lines]
+        for some in batched(texts, TEXTS_AT_ONCE, strict=False):
+            lines = [Line(map(self._mask, self._sentences(text)), self._cut) for text in some]
+            found = self._find([run for line in lines for run in line.runs], search)
+            yield from (line.translations(found, count, self.tokenizers) for line in lines)
 
     @property
     def attention_shape(self) -> tuple[int, int]:

@@ -29,7 +29,7 @@ def _language_codes() -> dict[str, str]:
     return codes | aliases | {code: code for code in codes.values()}
 
 
-def _label(cell: str) -> str | None:
+def label_of(cell: str) -> str | None:
     """`source`, `target` or a language code, if that is all the cell says."""
     if cell.endswith((".", "!", "?", "。")):
         return None
@@ -43,7 +43,7 @@ def _label(cell: str) -> str | None:
 def header_columns(row: list[str]) -> tuple[int, int] | None:
     """The source and target columns if `row` is a header, else None."""
     # `id` heads row numbers far more often than Indonesian.
-    labels = [None if len(row) > 2 and c.casefold() == "id" else _label(c) for c in row[:50]]
+    labels = [None if len(row) > 2 and c.casefold() == "id" else label_of(c) for c in row[:50]]
     if "source" in labels and "target" in labels:
         return labels.index("source"), labels.index("target")
     named = [n for n, label in enumerate(labels) if label]

@@ -1,0 +1,73 @@
+"""The `nmt` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import gc
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from nmtlib.cli import inspecting, scoring, training, translating
+from nmtlib.errors import DivergedError, NmtError
+
+app = typer.Typer(
+    help="Train, run and score neural translation models.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def notebooks(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:
+    """Copy the notebooks out of the package."""
+    import shutil
+
+    from nmtlib.paths import bundled
+
+    originals = sorted(bundled("notebooks").glob("*.ipynb"))
+    if taken := [file.name for file in originals if (folder / file.name).exists()]:
+        raise NmtError(f"{folder} already holds {taken[0]}; name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for original in originals:
+        print(shutil.copyfile(original, folder / original.name))
+
+
+for command in (
+    translating.translate,
+    translating.attention,
+    training.train,
+    scoring.evaluate,
+    scoring.score,
+    scoring.compare,
+    inspecting.inspect,
+    translating.export,
+    training.reproduce,
+    notebooks,
+    training.gpu_check,
+):
+    app.command()(command)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its exit status. A user's mistake is one line, and status 2."""
+    try:
+        return app(arguments or ["--help"], prog_name="nmt", standalone_mode=False) or 0
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (NmtError, OSError, typer.TyperException) as error:
+        message = error.format_message() if hasattr(error, "format_message") else str(error)
+        print(f"nmt: {' '.join(message.splitlines())}", file=sys.stderr)
+        return 1 if isinstance(error, DivergedError) else 2
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would pick a code page for a pipe
+    status = run(sys.argv[1:])
+    gc.freeze()  # else Python searches all of TensorFlow for garbage on its way out
+    sys.exit(status)
