@@ -106,17 +106,24 @@ def generate(side: str) -> list[tuple[str, list[tuple[str, str]]]]:
 
 
 def measure(model: str | None, side: str) -> dict[str, dict[str, float]]:
-    """`kept` is the share that stands in the translation, letter for letter."""
+    """`kept` is the share that stands in the translation, letter for letter. `placed` leaves out
+    those that the model lost, which are kept only by being put at the end."""
     sentences = generate(side)
-    translations = nmtlib.load(model).translate([text for text, _ in sentences])
+    translations = nmtlib.load(model).translate_in_detail([text for text, _ in sentences])
     groups = {"name": "names", "place": "names", "address": "addresses"}
     kept = defaultdict(list)
     for (_, filled), translation in zip(sentences, translations, strict=True):
         for kind, value in filled:
-            kept[groups.get(kind, "numbers")].append(bool(places_of(value, translation)))
+            found = bool(places_of(value, translation.text))
+            lost = any(span in value or value in span for span in translation.unplaced)
+            kept[groups.get(kind, "numbers")].append((found, found and not lost))
     return {
-        group: {"count": len(found), "kept": round(sum(found) / len(found), 4)}
-        for group, found in sorted(kept.items())
+        group: {
+            "count": len(rows),
+            "kept": round(sum(found for found, _ in rows) / len(rows), 4),
+            "placed": round(sum(placed for _, placed in rows) / len(rows), 4),
+        }
+        for group, rows in sorted(kept.items())
     }
 
 

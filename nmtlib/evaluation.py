@@ -8,7 +8,7 @@ import numpy as np
 
 from nmtlib import metrics
 from nmtlib.corpus.cleaning import clean
-from nmtlib.corpus.pairs import SYNTHETIC_LABEL, Corpus
+from nmtlib.corpus.pairs import Corpus
 from nmtlib.corpus.splits import group_references, short_hash, side_of, source_hash, split_corpus
 from nmtlib.corpus.starter import aligned_pairs
 from nmtlib.errors import NmtError
@@ -85,20 +85,22 @@ def bleu_by_length(sources: list[str], statistics: np.ndarray) -> dict[str, dict
     }
 
 
-def alignment_accuracy(translator: Translator, sentences: int = 300) -> dict[str, float]:
+def alignment_accuracy(
+    translator: Translator, sentences: int = 300, layer: int | None = None, head: int | None = None
+) -> dict[str, float]:
     """On `starter` test sentences: how often a German word attends most to its English source.
 
     `diagonal` is the share reached by guessing the source word at the same relative position.
     """
     percent = translator.description.held_out_percent
-    if translator.description.corpus != SYNTHETIC_LABEL or percent is None:
-        raise NmtError("alignments are known for models trained on `starter`, soundly split")
+    if percent is None:
+        raise NmtError("alignments are known only for the sound protocol's words")
     held_out = [
         s for s in aligned_pairs() if side_of(source_hash(s.pair.source), percent) == "test"
     ]
     right, diagonal = [], []
     for pair, links in held_out[:: max(1, len(held_out) // sentences)]:
-        weights = translator.attend(*pair).weights  # (target words, source words)
+        weights = translator.attend(*pair, layer=layer, head=head).weights  # (target, source)
         slope = weights.shape[1] / weights.shape[0]
         right += [weights[target].argmax() == source for target, source in links.items()]
         diagonal += [int((target + 0.5) * slope) == source for target, source in links.items()]

@@ -125,6 +125,14 @@ def test_a_translation_with_its_marks_wins_over_a_likelier_one(transformer):
     ]
 
 
+def test_a_name_that_the_model_loses_is_kept_and_reported(transformer, capsys):
+    translator = load(transformer.folder)
+    found = Found(translator.tokenizers.target.encode("Er schläft."), -0.1, False)
+    translator.engine.search = lambda sources, search: [[found]] * len(sources)
+    assert translator.translate(["He sleeps.", "Priya sleeps."])[1] == "Er schläft Priya."
+    assert "(line 2)" in capsys.readouterr().err
+
+
 def test_the_lexicon_is_saved_without_its_words(tmp_path, lexicon):
     folder = ModelFolder(tmp_path)
     with pytest.raises(NmtError, match="missing or damaged"):

@@ -35,6 +35,12 @@ def alignment(name: str) -> pd.DataFrame:
     return pd.DataFrame([run["alignment"] for run in experiments.recorded(name)]).round(3)
 
 
+def heads() -> pd.DataFrame:
+    return (
+        pd.read_json(BENCHMARKS / "alignment.json", orient="index").round(3).reset_index(names="")
+    )
+
+
 def final_model() -> pd.DataFrame:
     runs = pd.read_json(BENCHMARKS / "final_model.json")
     means = runs.groupby("side", sort=False)[["pairs_per_second", "peak_mb"]].mean()
@@ -95,6 +101,7 @@ TABLES: dict[str, Callable[..., pd.DataFrame]] = {
         published,
         gains,
         alignment,
+        heads,
         final_model,
         settings,
         race,

@@ -56,8 +56,8 @@ def plan(
 ) -> Config:
     """Choose a config for `corpus`. `given` are `make_config`'s keywords, and override the choice.
 
-    If `folder` holds a run, its measurement of the machine is used again. An unfinished one keeps
-    all its choices, so that it resumes even if the recipe has changed.
+    If `folder` holds a run, its choices and its measurement of the machine are used again, so that
+    it resumes, or is found finished, even if the recipe has changed.
     """
 
     def config_with(chosen: Settings) -> Config:
@@ -73,8 +73,7 @@ def plan(
 
         speed = float(f"{backend.matrix_speed(asked.training.precision):.2g}")
     chosen = choose(corpus, asked, speed)
-    unfinished = saved and saved.checkpoint_file.exists()
-    if unfinished and earlier and earlier.model.architecture == "transformer":
+    if earlier and earlier.model.architecture == "transformer":
         chosen = {key: earlier.get(key) for key in chosen}
     config = config_with(chosen)
     if asked.training.minutes and not asked.training.epochs:
@@ -129,6 +128,7 @@ def choose(corpus: Corpus, asked: Config, speed: float | None) -> Settings:
         "tokenizer.vocabulary_size": size.vocabulary,
         # One very long pair would widen every row.
         "data.max_tokens": int(np.clip(1.2 * np.quantile(lengths.max(axis=1), 0.999), 48, 256)),
+        "data.protect": True,
         "training.batch_tokens": batch,
         "training.learning_rate": round(rate, 4),
         "training.weight_decay": round(float(decay), 2),

@@ -19,6 +19,7 @@ class Translation(NamedTuple):
     score: float  # length-normalised log-probability, averaged over the line's sentences
     truncated: bool  # the model never ended a sentence, and was stopped
     unknown_words: list[str]  # source words that a word model could not read
+    unplaced: list[str]  # names and numbers that the model lost, and that end their sentence
 
 
 class Line:
@@ -40,13 +41,15 @@ class Line:
 
     def _join(self, parts: list[Found], tokenizers: Tokenizers) -> Translation:
         texts = (tokenizers.target.decode(part.ids) for part in parts)
-        restored = [s.restore(" ".join(islice(texts, len(runs)))) for s, runs in self.sentences]
+        written = [(s, " ".join(islice(texts, len(runs)))) for s, runs in self.sentences]
+        restored = [sentence.restore(text) for sentence, text in written]
         unknown = (tokenizers.source.unknown_words(s.text) for s, _ in self.sentences)
         return Translation(
             text=_SPACE_AFTER_CJK_STOP.sub("", normalize(" ".join(restored))),
             score=sum(part.score for part in parts) / max(1, len(parts)),
             truncated=any(part.truncated for part in parts),
             unknown_words=[word for words in unknown for word in words],
+            unplaced=[span for s, text in written if s.spans for span in s.unmask([text])[1]],
         )
 
 

@@ -79,14 +79,20 @@ class Translator:
     ) -> Iterator[str]:
         """As `translate`, but it holds only a few thousand texts at a time."""
         unknown: dict[str, None] = {}
-        cut = []
+        cut, unplaced = [], []
         for line, (best,) in enumerate(self.stream_alternatives(texts, 1, beam, batch_size), 1):
             unknown |= dict.fromkeys(best.unknown_words)
             cut += [str(line)] * best.truncated
+            unplaced += [str(line)] * bool(best.unplaced)
             yield best.text
         if unknown:
             more = f" and {len(unknown) - 10:,} more" if len(unknown) > 10 else ""
             log.warning(f"Not in this model's vocabulary: {', '.join(islice(unknown, 10))}{more}")
+        if unplaced:
+            log.warning(
+                f"The model found no place for a name or number in {len(unplaced):,} of its "
+                f"translations, so that ends the sentence (line {', '.join(unplaced[:10])})."
+            )
         if cut:
             log.warning(
                 f"The model did not end {len(cut):,} of its translations, so they were cut off "
