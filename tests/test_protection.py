@@ -5,7 +5,7 @@ import pytest
 from nmtlib import NmtError, load
 from nmtlib.corpus.pairs import Pair
 from nmtlib.protection.lexicon import Lexicon
-from nmtlib.protection.masking import mask, misplaced_marks
+from nmtlib.protection.masking import Masked, mask, misplaced_marks
 from nmtlib.protection.spans import ANY_MARK, MARKS, places_of
 from nmtlib.protection.swapping import with_swaps
 from nmtlib.translation.folder import ModelFolder
@@ -76,6 +76,17 @@ def test_capitals_are_no_names_where_the_corpus_translates_them():
     lexicon = Lexicon.fit(nouns + PAIRS[:120])
     masked = mask("Das ist ein Fahrrad von www.a.de.", lexicon)
     assert masked.text == f"Das ist ein Fahrrad von {A}."
+
+
+@pytest.mark.parametrize(
+    ("source", "sentence"),
+    [("我有{n}只{word}。", "你看TV吗？"), ("i have {n} {word}.", "We are New")],
+)
+def test_a_corpus_without_capitals_has_no_names(source, sentence):
+    pairs = [Pair(source.format(n=n, word=chr(0x4E00 + n)), f"Es sind {n}.") for n in range(120)]
+    lexicon = Lexicon.fit(pairs)
+    assert lexicon.kinds == ("number",)
+    assert mask(sentence, lexicon) == Masked(sentence)
 
 
 def test_a_model_reads_only_marks_that_it_could_learn():

@@ -30,7 +30,7 @@ class Lexicon:
     @classmethod
     def fit(cls, pairs: Sequence[Pair]) -> Self:
         words: set[str] = set()
-        inside: set[str] = set()  # the words with capitals that were seen mid-sentence
+        inside: set[str] = set()  # words seen where their place does not explain their case
         seen: Counter[str] = Counter()
         copied: Counter[str] = Counter()
         copies: Counter[Kind] = Counter()
@@ -42,7 +42,7 @@ class Lexicon:
                 if span.is_word:
                     seen[span.text] += 1
                     copied[span.text] += is_copy
-                    if not span.opens:
+                    if not span.opens or not span.text[0].isupper():
                         inside.add(span.text)
         known = {word for word in words if word.islower()} | {
             word if word in inside else word.lower()
@@ -50,10 +50,11 @@ class Lexicon:
             if count >= FAMILIAR or 2 * copied[word] < count
         }
         once = [copied[word] for word in inside if seen[word] == 1]  # the nearest thing to unseen
+        kinds = tuple(kind for kind in MARKS if copies[kind] >= ENOUGH_COPIES)
         return cls(
             frozenset(map(_hash, known)),
-            tuple(kind for kind in MARKS if copies[kind] >= ENOUGH_COPIES),
-            copies_names=2 * sum(once) >= len(once),
+            kinds,
+            copies_names=2 * sum(once) > len(once) if once else "name" in kinds,
             capital_first=sum(source[0].islower() for source, _ in pairs) < len(pairs) / 20,
         )
 

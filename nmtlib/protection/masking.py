@@ -12,7 +12,7 @@ _QUOTES = str.maketrans("“”„«»‘", '"""""\'')
 _LEADING = regex.compile(rf"(?:{SYMBOL} ?|[-–—•*>#]++ )*+")  # emoji, and the bullets of lists
 _TRAILING = regex.compile(rf"(?: ?{SYMBOL})*+")
 _FIRST_WORD = regex.compile(r"^([\"'(]*+)(\p{Ll}\w*+)")
-_LETTER = regex.compile(r"\p{L}")
+_LETTER, _CASELESS = regex.compile(r"\p{L}"), regex.compile(r"\p{Lo}")
 
 
 class Masked(NamedTuple):
@@ -91,6 +91,8 @@ def _usual_case(text: str, lexicon: Lexicon) -> tuple[str, bool]:
     addresses = [span for span in find_spans(text) if not (span.is_word and span.text.isalpha())]
     fixed = {place for span in addresses for place in range(span.start, span.end)}
     words = [found[0] for found in WORD.finditer(text) if found.start() not in fixed]
+    if _CASELESS.search(text):  # `TV` in a Chinese sentence is not shouting
+        return text, False
     shouted = all(map(str.isupper, words)) and any(len(word) > 1 for word in words)
     headline = len(words) > 3 and all(word[0].isupper() for word in words)
 
