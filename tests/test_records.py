@@ -11,40 +11,56 @@ from nmtlib.experiments import EXPERIMENTS, Experiment, Lab
 from nmtlib.metrics import bleu_of
 from nmtlib.training.run import TRAINING_VERSIONS
 
-# The seeds that have a record, so that a lost one fails. Any other row must have none.
-RECORDED = {
-    name: [0]
-    for name in (
-        "attention",
-        "attention-30",
-        "baseline",
-        "feeding",
-        "no-attention",
-        "no-attention-30",
-        "report-15k",
-        "report-15k-unmasked",
-        "report-20k",
-        "report-25k",
-        "report-attention",
-        "report-baseline",
-        "report-dropout",
-        "report-encoder-dropout",
-        "report-lstm-dropout",
-        "report-max-norm",
-        "report-plain-attention",
-        "starter-attention",
-        "teacher-forcing",
-        "tuned-baseline",
-        "unmasked",
-    )
+# Rows that have yet to be run. Every other row must have all its records, so a lost one fails.
+UNFINISHED = {
+    "15k-unmasked",
+    "15k",
+    "20k",
+    "30k",
+    "encoder-dropout",
+    "embedding-dropout",
+    "wide-decoder",
+    "early-stopping",
+    "unit-norm",
+    "unit-norm-both",
+    "max-norm-input",
+    "final",
+    "full-size-50k",
+    "report-final",
+    "report-full-size-50k",
+    "attention",
+    "50k",
+    "whole-file",
+    "report-50k",
+    "purged-25k",
+    "purged-50k",
+    "short-sentences",
+    "two-layers",
+    "four-layers",
+    "four-residual",
+    "dot",
+    "general",
+    "clipping",
+    "half-rate",
+    "double-rate",
+    "adam",
+    "constant-rate",
+    "averaging",
+    "duplicates",
+    "no-duplicates",
+    "words",
+    "words-unk",
+    "no-rare-characters",
+    "no-smoothing",
+    "untied",
 }
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_row_has_current_records(name):
-    found, seeds = experiments.recorded(name), RECORDED.get(name, [])
-    assert [run["config"]["training"]["seed"] for run in found] == seeds
-    assert set(seeds) <= set(EXPERIMENTS[name].seeds)
+    found = experiments.recorded(name)
+    seeds = [run["config"]["training"]["seed"] for run in found]
+    assert seeds == list(EXPERIMENTS[name].seeds[: len(found) if name in UNFINISHED else None])
     for seed, record in zip(seeds, found, strict=True):
         assert Config.check(record["config"]) == EXPERIMENTS[name].config(seed)
         assert (

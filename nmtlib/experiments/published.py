@@ -71,20 +71,20 @@ def beside_published(*names: str) -> pd.DataFrame:
     return pd.DataFrame(rows, index=[f"BLEU-{order}" for order in ORDERS]).T
 
 
-def report_rows(*names: str) -> pd.DataFrame:
-    """Rows of the report: as published, and as recorded under each protocol."""
+def report_rows(*names: str, sound: bool = True) -> pd.DataFrame:
+    """Rows of the report: as published, and as recorded under its protocol and under `sound`."""
     rows = {}
     for name in names:
-        published = PUBLISHED[name]
-        copied, sound = (records.table(recorded(n)).iloc[0] for n in (f"report-{name}", name))
+        published, copied = PUBLISHED[name], records.table(recorded(f"report-{name}")).iloc[0]
         rows[name] = {
             ("published", "padded loss"): published.loss,
             ("published", "BLEU-4"): published.bleu and published.bleu[-1],
             ("report", "padded loss"): copied["padded loss"],
             ("report", "BLEU-4"): _recorded_bleu(f"report-{name}")[-1],
-            ("sound", "dev loss"): sound["dev loss"],
-            ("sound", "sacreBLEU"): sound["sacreBLEU"],
         }
+        if sound:
+            ours = records.table(recorded(name)).iloc[0]
+            rows[name] |= {("sound", key): ours[key] for key in ("dev loss", "sacreBLEU")}
     return pd.DataFrame.from_dict(rows, orient="index", dtype=float)
 
 

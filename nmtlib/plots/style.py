@@ -27,6 +27,12 @@ _MODEL_COLOURS = {
     "attention": 0,
     "feeding": 2,
     "transformer": 4,
+    **dict.fromkeys(("unregularized", "25k"), 3),
+    **dict.fromkeys(("dropout", "encoder-dropout", "embedding-dropout", "lstm-dropout"), 0),
+    **dict.fromkeys(
+        ("regularized", "max-norm", "max-norm-input", "unit-norm", "unit-norm-both"), 2
+    ),
+    **dict.fromkeys(("wide-decoder", "early-stopping"), 7),
 }
 _WIDE_FONTS = (
     "Noto Sans CJK SC",
