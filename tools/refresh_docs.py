@@ -91,7 +91,8 @@ def scale() -> pd.DataFrame:
 
 
 def planted_faults() -> pd.DataFrame:
-    return pd.read_json(BENCHMARKS / "planted_faults.json").rename_axis("% flagged").reset_index()
+    table = pd.read_json(BENCHMARKS / "planted_faults.json", precise_float=True)
+    return table.reset_index(names="% flagged")
 
 
 TABLES: dict[str, Callable[..., pd.DataFrame]] = {
