@@ -79,6 +79,31 @@ def gains(references: list[Record], others: list[Record]) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
+def leak_effect(leaky: Record, purged: Record) -> pd.DataFrame:
+    """Test sacreBLEU with and without a leak: on the sentences that leak, the others, and all."""
+    _check_paired([leaky, purged])
+    seen = np.array(list(leaky["leaked"])) == "1"
+    rows = {}
+    for name, chosen in {"source seen": seen, "source new": ~seen, "all": seen | ~seen}.items():
+        if chosen.any():
+            first, second = (sentence_counts(run)[chosen] for run in (leaky, purged))
+            rows[name] = {
+                "sentences": int(chosen.sum()),
+                "with the leak": round(bleu_of(first.sum(axis=0)), 1),
+                "purged": round(bleu_of(second.sum(axis=0)), 1),
+                "the leak adds": str(paired_test(first, second, bleu_of)),
+            }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def gain_per_doubling(runs: list[Record]) -> float:
+    """The slope of test sacreBLEU against the logarithm, to base 2, of the training pairs."""
+    doublings = np.log2([run["corpus"]["train"] for run in runs])
+    if not np.ptp(doublings):  # a small corpus gives every run all that it has
+        return np.nan
+    return float(np.polyfit(doublings, [run["scores"]["bleu"] for run in runs], 1)[0])
+
+
 def summarize(record: Record) -> dict[str, Any]:
     """One flat row of a record's figures."""
     scores, best = record["scores"], record["history"][record["best_epoch"] - 1]

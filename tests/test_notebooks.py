@@ -14,7 +14,7 @@ FOLDER = Path(__file__).parent.parent / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 TINY = {"pairs": 300, "epochs": 1, "output_dir": "my runs", "masking": "false"}
-TRAINS = {"03": 1, "04": 1, "05": 2}  # models, by default
+TRAINS = {"03": 1, "04": 1, "05": 2, "06": 3}  # models, by default
 
 
 def tagged(cell, tag):
@@ -61,8 +61,9 @@ def test_it_runs_offline_and_its_solutions_are_right(path, tmp_path):
     assert "synthetic starter corpus" in next(filter(None, map(text_of, cells)))
     if "epochs" in taken:
         runs = [ModelFolder(run).record() for run in (folder / "my runs").iterdir()]
+        assert max(record["corpus"]["train"] for record in runs) == 300
         for record in runs:
-            assert (len(record["history"]), record["corpus"]["train"]) == (1, 300)
+            assert len(record["history"]) == 1
             assert record["config"]["model"]["masking"] == ("masking" not in taken)
         assert "".join(map(text_of, cells)).count("\nepoch ") == len(runs) == TRAINS[path.stem[:2]]
 

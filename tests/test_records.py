@@ -7,16 +7,13 @@ from helpers import TINY
 from nmtlib import NmtError, experiments, records
 from nmtlib.config import Config
 from nmtlib.corpus.pairs import Corpus
+from nmtlib.corpus.splits import split_corpus
 from nmtlib.experiments import EXPERIMENTS, Experiment, Lab
 from nmtlib.metrics import bleu_of
 from nmtlib.training.run import TRAINING_VERSIONS
 
 # Rows that have yet to be run. Every other row must have all its records, so a lost one fails.
 UNFINISHED = {
-    "15k-unmasked",
-    "15k",
-    "20k",
-    "30k",
     "encoder-dropout",
     "embedding-dropout",
     "wide-decoder",
@@ -29,11 +26,6 @@ UNFINISHED = {
     "report-final",
     "report-full-size-50k",
     "attention",
-    "50k",
-    "whole-file",
-    "report-50k",
-    "purged-25k",
-    "purged-50k",
     "short-sentences",
     "two-layers",
     "four-layers",
@@ -109,6 +101,8 @@ def test_a_lab_shows_records_unless_it_trains_all(tmp_path, monkeypatch, small_c
     trial, runs = lab.train("tiny"), lab.records("tiny")
     assert runs[0] == trial.record
     assert capsys.readouterr().err.count("epoch  1/1") == 2  # once for each seed
+    splits = split_corpus(small_corpus, lab.config("tiny").data)
+    assert runs[0]["leaked"] == "0" * len(splits.test)  # no source of this corpus comes twice
     configs = [Config.check(run["config"]) for run in runs]
     assert [(c.training.seed, c.data.pairs) for c in configs] == [(7, 200), (8, 200)]
     assert {(run["protocol"], run["corpus"]["name"]) for run in runs} == {("report", "small")}
@@ -127,3 +121,20 @@ def test_different_corpora_are_never_paired_or_pooled():
         records.compare(real, synthetic)
     table = records.table([real, synthetic | {"name": "attention"}])
     assert np.allclose(table["sacreBLEU"], [real["scores"]["bleu"], synthetic["scores"]["bleu"]])
+
+
+def test_the_gain_of_a_doubling():
+    runs = [{"corpus": {"train": n}, "scores": {"bleu": b}} for n, b in ((1000, 10), (4000, 16))]
+    assert records.gain_per_doubling(runs) == pytest.approx(3)
+    assert np.isnan(records.gain_per_doubling(runs[:1] * 2))
+
+
+def test_a_leak_is_measured_on_the_sentences_that_leak():
+    leaky, purged = (experiments.recorded(name)[0] for name in ("report-25k", "purged-25k"))
+    table = records.leak_effect(leaky, purged)
+    assert list(table["sentences"]) == [
+        leaky["leaked"].count("1"),
+        leaky["leaked"].count("0"),
+        1250,
+    ]
+    assert table.loc["all", "purged"] == pytest.approx(purged["scores"]["bleu"], abs=0.05)

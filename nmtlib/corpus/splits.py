@@ -109,8 +109,13 @@ def group_references(pairs: list[Pair]) -> dict[str, list[str]]:
     return references
 
 
+def leaked(sources: list[str], train: list[Pair]) -> list[bool]:
+    """For each source, whether it also occurs in training."""
+    trained = {source_key(pair.source) for pair in train}
+    return [source_key(source) in trained for source in sources]
+
+
 def leaked_share(splits: Splits) -> float:
     """The share of test pairs whose source also occurs in training."""
-    trained = {source_key(pair.source) for pair in splits.train}
-    leaked = sum(source_key(pair.source) in trained for pair in splits.test)
-    return leaked / max(1, len(splits.test))
+    sources = [pair.source for pair in splits.test]
+    return sum(leaked(sources, splits.train)) / max(1, len(sources))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from nmtlib.config import Config
 from nmtlib.corpus.catalogue import load_corpus
 from nmtlib.corpus.pairs import Corpus
+from nmtlib.corpus.splits import leaked, split_corpus
 from nmtlib.evaluation import Evaluation, alignment_accuracy, evaluate
 from nmtlib.experiments.table import recorded, row
 from nmtlib.files import write_atomically
@@ -34,7 +35,11 @@ def train_and_score(
     log.info(f"{name}, seed {config.training.seed}:")
     run = train(corpus, config, runs_dir=runs_dir, reuse=reuse)
     dev, test = evaluate(run.translator, corpus, "dev"), evaluate(run.translator, corpus, "test")
-    return Trial(run, test, make_record(name, run.record, test, dev))
+    record = make_record(name, run.record, test, dev)
+    if config.data.split == "shuffle":
+        flags = leaked(test.sources, split_corpus(corpus, config.data).train)
+        record["leaked"] = "".join(str(int(flag)) for flag in flags)
+    return Trial(run, test, record)
 
 
 def reproduce(names: list[str], folder: Path, seeds: list[int] | None = None) -> Iterator[Path]:

@@ -80,7 +80,8 @@ def scaling(records: list[Record], title: str) -> Figure:
     for axes, label in ((left, "test sacreBLEU"), (right, "dev loss per token")):
         axes.set(xlabel="training pairs", ylabel=label)
         axes.set_xscale("log", base=2)
-        axes.set_xticks(ticks := pairs[0] * 2 ** np.arange(np.log2(pairs[-1] / pairs[0]) + 0.01))
+        doublings = max(1, round(np.log2(pairs[-1] / pairs[0])))
+        axes.set_xticks(ticks := pairs[0] * 2 ** np.arange(doublings + 1))
         axes.set_xticklabels([f"{tick:,.0f}" for tick in ticks])
     return finish(figure, title, provenance(records))
 
