@@ -14,9 +14,6 @@ from nmtlib.training.run import TRAINING_VERSIONS
 
 # Rows that have yet to be run. Every other row must have all its records, so a lost one fails.
 UNFINISHED = {
-    "encoder-dropout",
-    "embedding-dropout",
-    "wide-decoder",
     "early-stopping",
     "unit-norm",
     "unit-norm-both",

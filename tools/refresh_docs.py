@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from nmtlib import config, experiments, records
+from nmtlib.experiments.published import PUBLISHED
 
 ROOT = Path(__file__).resolve().parent.parent
 BENCHMARKS = ROOT / "benchmarks" / "records"
@@ -24,6 +25,21 @@ def scores(*names: str) -> pd.DataFrame:
 
 def published(*names: str) -> pd.DataFrame:
     return experiments.beside_published(*names).round(4).rename_axis(["run", ""]).reset_index()
+
+
+def report(*names: str) -> pd.DataFrame:
+    table = experiments.report_rows(*names)
+    digits = {"padded loss": 3, "dev loss": 3, "BLEU-4": 4, "sacreBLEU": 1}
+    columns = {
+        f"{side}: {key}": table[side, key].map(f"{{:.{digits[key]}f}}".format, "ignore").fillna("")
+        for side, key in table.columns
+    }
+    titles = {"row": [f"{PUBLISHED[name].title} (`{name}`)" for name in names]}
+    return pd.DataFrame(titles | columns)
+
+
+def claims() -> pd.DataFrame:
+    return experiments.report_claims().reset_index(names=["claim", "protocol"])
 
 
 def gains(reference: str, *names: str) -> pd.DataFrame:
@@ -100,6 +116,8 @@ TABLES: dict[str, Callable[..., pd.DataFrame]] = {
     for table in (
         scores,
         published,
+        report,
+        claims,
         gains,
         alignment,
         heads,
