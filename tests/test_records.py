@@ -15,9 +15,6 @@ from nmtlib.training.run import TRAINING_VERSIONS
 # Rows that have yet to be run. Every other row must have all its records, so a lost one fails.
 UNFINISHED = {
     "early-stopping",
-    "unit-norm",
-    "unit-norm-both",
-    "max-norm-input",
     "final",
     "full-size-50k",
     "report-final",
