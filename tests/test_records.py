@@ -14,7 +14,6 @@ from nmtlib.training.run import TRAINING_VERSIONS
 
 # Rows that have yet to be run. Every other row must have all its records, so a lost one fails.
 UNFINISHED = {
-    "early-stopping",
     "final",
     "full-size-50k",
     "report-final",
