@@ -12,32 +12,32 @@ from nmtlib.experiments import EXPERIMENTS, Experiment, Lab
 from nmtlib.metrics import bleu_of
 from nmtlib.training.run import TRAINING_VERSIONS
 
-# Rows that have yet to be run. Every other row must have all its records, so a lost one fails.
+# The seeds that unfinished rows have. Every other row must have all, so a lost record fails.
 UNFINISHED = {
-    "final",
-    "full-size-50k",
-    "report-final",
-    "report-full-size-50k",
-    "attention",
-    "short-sentences",
-    "two-layers",
-    "four-layers",
-    "four-residual",
-    "dot",
-    "general",
-    "clipping",
-    "half-rate",
-    "double-rate",
-    "adam",
-    "constant-rate",
-    "averaging",
-    "duplicates",
-    "no-duplicates",
-    "words",
-    "words-unk",
-    "no-rare-characters",
-    "no-smoothing",
-    "untied",
+    "final": [],
+    "full-size-50k": [],
+    "report-final": [],
+    "report-full-size-50k": [],
+    "attention": [0],
+    "short-sentences": [],
+    "two-layers": [],
+    "four-layers": [],
+    "four-residual": [],
+    "dot": [],
+    "general": [],
+    "clipping": [],
+    "half-rate": [],
+    "double-rate": [],
+    "adam": [],
+    "constant-rate": [],
+    "averaging": [],
+    "duplicates": [],
+    "no-duplicates": [],
+    "words": [],
+    "words-unk": [],
+    "no-rare-characters": [],
+    "no-smoothing": [],
+    "untied": [],
 }
 
 
@@ -45,7 +45,8 @@ UNFINISHED = {
 def test_each_row_has_current_records(name):
     found = experiments.recorded(name)
     seeds = [run["config"]["training"]["seed"] for run in found]
-    assert seeds == list(EXPERIMENTS[name].seeds[: len(found) if name in UNFINISHED else None])
+    assert seeds == UNFINISHED.get(name, list(EXPERIMENTS[name].seeds))
+    assert set(seeds) <= set(EXPERIMENTS[name].seeds)
     for seed, record in zip(seeds, found, strict=True):
         assert Config.check(record["config"]) == EXPERIMENTS[name].config(seed)
         assert (
