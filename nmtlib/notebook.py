@@ -33,6 +33,7 @@ class Parameters(Section):
     masking: bool | None = None
     train_control: bool | None = None
     train_all: bool | None = None
+    width: Count | None = None
     vocabulary_size: Count | None = None
     sentence: str | None = None
 

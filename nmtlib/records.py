@@ -83,10 +83,10 @@ def leak_effect(leaky: Record, purged: Record) -> pd.DataFrame:
     """Test sacreBLEU with and without a leak: on the sentences that leak, the others, and all."""
     _check_paired([leaky, purged])
     seen = np.array(list(leaky["leaked"])) == "1"
-    rows = {}
+    counts, rows = [sentence_counts(run) for run in (leaky, purged)], {}
     for name, chosen in {"source seen": seen, "source new": ~seen, "all": seen | ~seen}.items():
         if chosen.any():
-            first, second = (sentence_counts(run)[chosen] for run in (leaky, purged))
+            first, second = (each[chosen] for each in counts)
             rows[name] = {
                 "sentences": int(chosen.sum()),
                 "with the leak": round(bleu_of(first.sum(axis=0)), 1),

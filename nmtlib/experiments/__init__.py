@@ -1,5 +1,6 @@
 """The experiments: their table, how a row is run, and our figures beside the report's."""
 
+from nmtlib.experiments.changes import changes
 from nmtlib.experiments.published import beside_published, report_claims, report_rows
 from nmtlib.experiments.running import Lab, reproduce
 from nmtlib.experiments.table import EXPERIMENTS, Experiment, listing, recorded, recorded_run
@@ -9,6 +10,7 @@ __all__ = [
     "Experiment",
     "Lab",
     "beside_published",
+    "changes",
     "listing",
     "recorded",
     "recorded_run",

@@ -42,7 +42,11 @@ PUBLISHED = {
     ),
     "final": Published("Final model", None, (0.6630, 0.5516, 0.4999, 0.3797)),
 }
-_OTHER_ATTEMPTS = {"report-plain-attention": "15k", "report-attention": "15k"}
+_OTHER_ATTEMPTS = {
+    "report-plain-attention": "15k",
+    "report-attention": "15k",
+    "report-plain-final": "final",
+}
 
 # What the report concludes from one run of each: a change, and the row that it changes.
 CLAIMS = {

@@ -20,6 +20,7 @@ class Experiment:
     pairs: int | None = 15_000
     corpus: str = "tatoeba-deu"
     seeds: tuple[int, ...] = (0,)
+    against: str | None = None  # the row that this one changes
 
     def config(self, seed: int = 0) -> Config:
         return make_config(
@@ -46,7 +47,17 @@ _unit_norm = _stopping.but({"model.constraint": "unit_norm"})
 _max_norm = _stopping.but(
     {"model.constrained": ("encoder_input", "encoder_recurrent")}, seeds=_THREE
 )
-_final = Experiment("final", settings={"training.patience": 2}, pairs=50_000)
+_FULL_SIZE: Settings = {  # the widths that we assume for the report; `narrow` has half of each
+    "model.embedding_size": 256,
+    "model.encoder_units": 256,
+    "model.decoder_units": 512,
+    "model.attention_units": 256,
+    "training.batch_size": 256,
+}
+_plain_final = Experiment("final", settings={"training.patience": 2}, pairs=50_000)
+# Muon's cost is the same for any batch, and grows with the cube of the width: hence large batches.
+_OUR_TRAINING = {key: value for key, value in TUNED_RECIPE.items() if key.startswith("training.")}
+_final = _plain_final.but(_OUR_TRAINING | {"training.epochs": 6, "training.batch_size": 512})
 _REPORT_A = {
     "baseline": Experiment("baseline"),
     "15k-unmasked": _narrow.but(_UNMASKED),
@@ -66,14 +77,15 @@ _REPORT_A = {
     "lstm-dropout": _max_norm.but(
         {"model.encoder_input_dropout": 0.2, "model.encoder_recurrent_dropout": 0.2}, seeds=_THREE
     ),
+    "full-size-50k": _max_norm.but(_FULL_SIZE, pairs=50_000),
     "final": _final,
-    "full-size-50k": _final.but(_LONGER),
 }
 
 _attention = Experiment("attention", seeds=_THREE)
-_constant = _attention.but({"training.decay": 0.0})
-_four_layers = _attention.but({"model.encoder_layers": 4, "model.decoder_layers": 4})
-_words = _attention.but({"tokenizer.kind": "words", "tokenizer.vocabulary_size": 100_000})
+_changed = _attention.but(against="attention")
+_constant = _changed.but({"training.decay": 0.0})
+_four_layers = _changed.but({"model.encoder_layers": 4, "model.decoder_layers": 4})
+_words = _changed.but({"tokenizer.kind": "words", "tokenizer.vocabulary_size": 100_000})
 _folded = _attention.but({"data.sample": "first", "data.cleaning": "ascii"})
 
 EXPERIMENTS = {
@@ -99,26 +111,28 @@ EXPERIMENTS = {
     "report-50k": _narrow.but(pairs=50_000, protocol="report"),
     "purged-25k": _25k.but({"data.split": "purged"}, protocol="report"),
     "purged-50k": _narrow.but({"data.split": "purged"}, pairs=50_000, protocol="report"),
-    # Notebook 08: one change each from `attention`, or from the row named.
-    "short-sentences": _attention.but({"data.sample": "first"}),
-    "two-layers": _attention.but({"model.encoder_layers": 2, "model.decoder_layers": 2}),
+    # Notebook 07: the final model, trained as the report trains it.
+    "report-plain-final": _plain_final.but(protocol="report"),
+    # Notebook 08: one change a row.
+    "short-sentences": _changed.but({"data.sample": "first"}),
+    "two-layers": _changed.but({"model.encoder_layers": 2, "model.decoder_layers": 2}),
     "four-layers": _four_layers,
-    "four-residual": _four_layers.but({"model.residual": True}),
-    "dot": _attention.but({"model.attention": "dot"}),
-    "general": _attention.but({"model.attention": "general"}),
-    "clipping": _attention.but({"training.clip_norm": 1.0}),
-    "half-rate": _attention.but({"training.learning_rate": 0.004}),
-    "double-rate": _attention.but({"training.learning_rate": 0.016}),
-    "adam": _attention.but({"training.optimizer": "adam"}),
+    "four-residual": _four_layers.but({"model.residual": True}, against="four-layers"),
+    "dot": _changed.but({"model.attention": "dot"}),
+    "general": _changed.but({"model.attention": "general"}),
+    "clipping": _changed.but({"training.clip_norm": 1.0}),
+    "half-rate": _changed.but({"training.learning_rate": 0.004}),
+    "double-rate": _changed.but({"training.learning_rate": 0.016}),
+    "adam": _changed.but({"training.optimizer": "adam"}),
     "constant-rate": _constant,
-    "averaging": _constant.but({"training.average_epochs": 4}),
+    "averaging": _constant.but({"training.average_epochs": 4}, against="constant-rate"),
     "duplicates": _folded.but({"data.deduplicate": False}),
-    "no-duplicates": _folded,
+    "no-duplicates": _folded.but(against="duplicates"),
     "words": _words,
-    "words-unk": _words.but({"tokenizer.min_count": 2}),
-    "no-rare-characters": _attention.but({"data.min_character_count": 10}),
-    "no-smoothing": _attention.but({"training.label_smoothing": 0.0}),
-    "untied": _attention.but({"model.tie_embeddings": False}),
+    "words-unk": _words.but({"tokenizer.min_count": 2}, against="words"),
+    "no-rare-characters": _changed.but({"data.min_character_count": 10}),
+    "no-smoothing": _changed.but({"training.label_smoothing": 0.0}),
+    "untied": _changed.but({"model.tie_embeddings": False}),
 }
 
 

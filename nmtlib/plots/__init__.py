@@ -3,13 +3,23 @@
 from nmtlib.plots.architecture import architecture
 from nmtlib.plots.attention import heatmap, matrix, save_heatmap
 from nmtlib.plots.corpus import batch_grid, histograms, lines
-from nmtlib.plots.results import bleu_by_length, compare_runs, learning_curves, overfitting, scaling
+from nmtlib.plots.results import (
+    bleu_by_length,
+    breakdowns,
+    compare_runs,
+    gains,
+    learning_curves,
+    overfitting,
+    scaling,
+)
 
 __all__ = [
     "architecture",
     "batch_grid",
     "bleu_by_length",
+    "breakdowns",
     "compare_runs",
+    "gains",
     "heatmap",
     "histograms",
     "learning_curves",

@@ -21,6 +21,9 @@ def architecture(config: RecurrentConfig, title: str, corpus: str = "") -> Figur
     encoder = stack(
         config.encoder_layers, f"bidirectional {cell}" if config.bidirectional else cell
     )
+    if any(weights.startswith("encoder") for weights in config.constrained):
+        bound = f"max norm {config.max_norm:g}" if config.constraint == "max_norm" else "unit norm"
+        encoder += f",\n{bound}"
     decoder = f"{stack(config.decoder_layers, cell)}\n(batch, target, {config.decoder_units})"
     softmax = f"softmax{dropout(config.output_dropout)}\n(batch, target, vocabulary)"
     # name: column, row, text, colour

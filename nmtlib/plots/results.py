@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from nmtlib.corpus.pairs import SYNTHETIC_LABEL
@@ -121,3 +122,30 @@ def compare_runs(records: list[Record], title: str) -> Figure:
     axes.grid(False, axis="y")
     axes.set_xlabel("test sacreBLEU (dots: seeds; lines: 95% intervals)")
     return finish(figure, title, provenance(records))
+
+
+def gains(table: pd.DataFrame, title: str, corpus: str = "") -> Figure:
+    """A line for each row of `experiments.changes`, beside the line of no gain."""
+    figure, axes = new_figure(7.5, 1.6 + 0.28 * len(table))
+    rows, colour = np.arange(len(table)), colour_of("attention")
+    axes.axvline(0, color="0.3", linewidth=1)
+    axes.hlines(rows, table["from"], table["to"], color=colour)
+    axes.plot(table["gain on test"], rows, "o", color=colour, label="test, with its 95% interval")
+    axes.plot(table["gain on dev"], rows, "x", color="0.15", label="dev")
+    axes.set_yticks(rows, table.index)
+    axes.set(xlabel="gain in sacreBLEU over the run that it changes", ylim=(len(table), -1))
+    axes.legend()
+    return finish(figure, title, corpus)
+
+
+def breakdowns(tables: list[pd.DataFrame], title: str, corpus: str = "") -> Figure:
+    """A panel of sacreBLEU for each table of `error_analysis.breakdown`."""
+    figure, panels = new_figure(9, 3.6, ncols=len(tables), sharey=True, squeeze=False)
+    for axes, table in zip(panels[0], tables, strict=True):
+        labels = [f"{band}\n({count})" for band, count in table["sentences"].items()]
+        axes.bar_label(axes.bar(labels, table["sacreBLEU"], color=colour_of("final")), fmt="%.1f")
+        axes.set_xlabel(f"{table.index.name} (test sentences)")
+        axes.grid(False, axis="x")
+        axes.margins(y=0.1)
+    panels[0, 0].set_ylabel("sacreBLEU")
+    return finish(figure, title, corpus)

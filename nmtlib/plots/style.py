@@ -26,7 +26,8 @@ _MODEL_COLOURS = {
     "unmasked": 9,
     "attention": 0,
     "feeding": 2,
-    "transformer": 4,
+    **dict.fromkeys(("transformer", "best"), 4),
+    **dict.fromkeys(("final", "full-size-50k"), 2),
     **dict.fromkeys(("unregularized", "25k"), 3),
     **dict.fromkeys(("dropout", "encoder-dropout", "embedding-dropout", "lstm-dropout"), 0),
     **dict.fromkeys(
