@@ -13,9 +13,19 @@ if TYPE_CHECKING:
     from nmtlib.translation.translator import Translator
 
 __version__ = "0.1.0"
-__all__ = ["NmtError", "explore", "load", "load_corpus", "make_config", "plan", "train"]
+__all__ = [
+    "NmtError",
+    "back_translate",
+    "explore",
+    "load",
+    "load_corpus",
+    "make_config",
+    "plan",
+    "train",
+]
 
 _LAZY = {
+    "back_translate": "nmtlib.training.back_translation",
     "explore": "nmtlib.plots.explorer",
     "load_corpus": "nmtlib.corpus.catalogue",
     "make_config": "nmtlib.presets",

@@ -172,15 +172,22 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with path.open("wb") as device:
             yield device
         return
+    with replacing_by_name(path) as partial, partial.open("wb") as stream:
+        yield stream
+
+
+@contextmanager
+def replacing_by_name(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a library that wants the name of a file to write."""
     path = path.resolve()
     partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
-        with partial.open("wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if path.exists():
-            partial.chmod(path.stat().st_mode)
+        partial.touch()
+        mode = (path if path.exists() else partial).stat().st_mode
+        yield partial
+        with partial.open("ab") as written:
+            os.fsync(written.fileno())
+        partial.chmod(mode)
         partial.replace(path)
     except OSError as error:
         raise NmtError(f"cannot write {path}: {error.strerror}") from None

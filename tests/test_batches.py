@@ -7,7 +7,7 @@ import pytest
 from nmtlib.config import TokenizerConfig
 from nmtlib.corpus.pairs import Pair
 from nmtlib.tokenization import BOS, EOS, PAD, fit_tokenizers
-from nmtlib.training.batches import MAX_BATCH_TOKENS, Batches
+from nmtlib.training.batches import MAX_ATTENTION_VALUES, MAX_BATCH_TOKENS, Batches
 
 
 def make_batches(pairs, **options):
@@ -39,6 +39,14 @@ def test_an_epoch_holds_every_pair_once(many_lengths, batch_size):
     assert all(
         len(b["source"]) <= batch_size and b["source"].size <= MAX_BATCH_TOKENS for b in epoch
     )
+
+
+def test_wide_attention_gets_fewer_long_rows(many_lengths):
+    def largest(**options):
+        epoch = make_batches(many_lengths, **options)[0].epoch(0)
+        return max(1024 * batch["source"].size * batch["labels"].shape[1] for batch in epoch)
+
+    assert largest(attention_units=1024) <= MAX_ATTENTION_VALUES < largest()
 
 
 def test_every_batch_meets_cudnns_conditions(many_lengths):

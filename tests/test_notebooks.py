@@ -13,8 +13,9 @@ from nmtlib.translation.folder import ModelFolder
 FOLDER = Path(__file__).parent.parent / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-TINY = {"pairs": 300, "epochs": 1, "output_dir": "my runs", "masking": "false"}
-TRAINS = {"03": 1, "04": 1, "05": 2, "06": 3}  # models, by default
+TINY = {"pairs": 300, "epochs": 1, "output_dir": "my runs", "masking": "false", "width": 16}
+# The training pairs of each model that a notebook trains by default. 07 cuts dev and test from 300.
+TRAINS = {"03": [300], "04": [300], "05": [300, 300], "06": [75, 150, 300], "07": [260]}
 
 
 def tagged(cell, tag):
@@ -61,11 +62,11 @@ def test_it_runs_offline_and_its_solutions_are_right(path, tmp_path):
     assert "synthetic starter corpus" in next(filter(None, map(text_of, cells)))
     if "epochs" in taken:
         runs = [ModelFolder(run).record() for run in (folder / "my runs").iterdir()]
-        assert max(record["corpus"]["train"] for record in runs) == 300
+        assert sorted(record["corpus"]["train"] for record in runs) == TRAINS[path.stem[:2]]
         for record in runs:
             assert len(record["history"]) == 1
             assert record["config"]["model"]["masking"] == ("masking" not in taken)
-        assert "".join(map(text_of, cells)).count("\nepoch ") == len(runs) == TRAINS[path.stem[:2]]
+        assert "".join(map(text_of, cells)).count("\nepoch ") == len(runs)
 
 
 @pytest.mark.parametrize(("name", "value"), [("epocs", "1"), ("epochs", "ten")])

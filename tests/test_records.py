@@ -10,14 +10,12 @@ from nmtlib.corpus.pairs import Corpus
 from nmtlib.corpus.splits import split_corpus
 from nmtlib.experiments import EXPERIMENTS, Experiment, Lab
 from nmtlib.metrics import bleu_of
-from nmtlib.training.run import TRAINING_VERSIONS
+from nmtlib.training.run_folder import TRAINING_VERSIONS
 
 # The seeds that unfinished rows have. Every other row must have all, so a lost record fails.
 UNFINISHED = {
     "final": [],
     "full-size-50k": [],
-    "report-final": [],
-    "report-full-size-50k": [],
     "attention": [0],
     "short-sentences": [],
     "two-layers": [],
@@ -73,6 +71,22 @@ def test_our_figures_stand_beside_the_right_published_ones(monkeypatch):
     rows = experiments.report_rows("dropout", "full-size-50k")
     assert list(rows["published", "BLEU-4"]) == [0.2973, 0.3978]
     assert list(rows["report", "BLEU-4"].round(4)) == [0.2905, 4]  # on test; on dev
+
+
+def test_a_change_is_measured_against_the_row_that_it_names(monkeypatch):
+    monkeypatch.setitem(EXPERIMENTS, "30k", EXPERIMENTS["30k"].but(against="15k"))
+    table = experiments.changes(["25k", "30k"])
+    assert list(table.index) == ["25k (seed 1)", "25k (seed 2)", "30k"]
+    assert list(table["against"]) == ["25k", "25k", "15k"]
+    after, before = experiments.recorded("30k", "15k")
+    for side, scores in (("dev", "dev_scores"), ("test", "scores")):
+        gain = after[scores]["bleu"] - before[scores]["bleu"]
+        assert table.loc["30k", f"gain on {side}"] == pytest.approx(gain)
+    assert 0 < table.loc["30k", "from"] < gain < table.loc["30k", "to"]
+
+
+def test_rows_are_set_against_rows_that_exist():
+    assert {row.against for row in EXPERIMENTS.values()} <= {None, *EXPERIMENTS}
 
 
 def test_reproduce_writes_a_record_without_corpus_text(tmp_path, monkeypatch, starter):

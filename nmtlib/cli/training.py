@@ -34,6 +34,9 @@ def train(
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as model.cell=gru.")
     ] = None,
+    monolingual: Annotated[
+        Path | None, Option(help="Sentences in the target language, one a line, to back-translate.")
+    ] = None,
     columns: options.Columns = None,
     reverse: options.Reverse = False,
     sheet: options.Sheet = None,
@@ -42,7 +45,9 @@ def train(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train a model. The same command again resumes it."""
+    from nmtlib.files import read_lines
     from nmtlib.training.run import config_by_steps
+    from nmtlib.training.run_folder import check_usable
 
     if epochs is not None and minutes is not None:
         raise NmtError("give --epochs or --minutes, not both")
@@ -64,9 +69,16 @@ def train(
         dev=dev_files,
         test=test_files,
     )
+    started = _STARTED
+    if monolingual:
+        check_usable(output)  # before the backward model is trained in vain
+        texts, backward = read_lines(monolingual, encoding), Path(f"{output.absolute()}.backward")
+        budget = {"epochs": epochs, "minutes": minutes, "seed": seed}
+        loaded = nmtlib.back_translate(loaded, texts, backward, config.data, **budget)
+        started = time.monotonic()  # each model has the whole budget
     if not (preset or repeat):
         config = nmtlib.plan(loaded, protocol, **given, settings=settings, folder=output)
-    nmtlib.train(loaded, config, output, started=_STARTED)
+    nmtlib.train(loaded, config, output, started=started)
     print(output)
 
 

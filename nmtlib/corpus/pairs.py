@@ -24,6 +24,7 @@ class Corpus:
     lines: Sequence[int] = ()  # where each pair stands in its file
     dev: list[Pair] | None = None  # sides of the user's own, in place of those the split would cut
     test: list[Pair] | None = None
+    extra: Sequence[Pair] = ()  # written by a model: trained on, but never held out
 
     def __repr__(self) -> str:
         return f"Corpus({self.label}, {len(self.pairs):,} pairs)"
@@ -42,11 +43,15 @@ class Corpus:
                 digest.update(f"{source}\t{target}\n".encode())
         return digest.hexdigest()[:16]
 
+    @cached_property
+    def extra_fingerprint(self) -> str:
+        return Corpus(self.name, list(self.extra)).fingerprint if self.extra else ""
+
     def reversed(self) -> Corpus:
         """The same corpus, for translating the other way."""
 
-        def turned(pairs: list[Pair]) -> list[Pair]:
+        def turned(pairs: Sequence[Pair]) -> list[Pair]:
             return [Pair(target, source) for source, target in pairs]
 
         dev, test = (side and turned(side) for side in (self.dev, self.test))
-        return replace(self, pairs=turned(self.pairs), dev=dev, test=test)
+        return replace(self, pairs=turned(self.pairs), dev=dev, test=test, extra=turned(self.extra))

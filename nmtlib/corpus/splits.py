@@ -53,6 +53,8 @@ def side_of(hashed_source: int, held_out_percent: int) -> Side:
 def split_corpus(corpus: Corpus, config: DataConfig) -> Splits:
     """Clean, split and sample a corpus as `config` says."""
     splits = _split(corpus, config)
+    if corpus.extra:
+        splits = _with_extra(splits, list(corpus.extra), config)
     if config.min_character_count == 1:
         return splits
     train = without_rare_characters(splits.train, config.min_character_count)
@@ -91,6 +93,14 @@ def _split(corpus: Corpus, config: DataConfig) -> Splits:
             sides["train" if given.get(side) else side].append(pair)
     sides |= {side: clean(own, config)[0] for side, own in given.items() if own}
     return Splits(_sample(sides["train"], config), sides["dev"], sides["test"], dropped, percent)
+
+
+def _with_extra(splits: Splits, extra: list[Pair], config: DataConfig) -> Splits:
+    """Monolingual text may well hold a dev or test translation, so both halves are checked."""
+    held_out = {source_key(text) for pair in splits.dev + splits.test for text in pair}
+    kept = [pair for pair in clean(extra, config)[0] if held_out.isdisjoint(map(source_key, pair))]
+    dropped = splits.dropped | {"extra": len(extra) - len(kept)}
+    return replace(splits, train=splits.train + kept, dropped=dropped)
 
 
 def _sample(pairs: list[Pair], config: DataConfig) -> list[Pair]:

@@ -150,7 +150,7 @@ def recorded(*names: str) -> list[records.Record]:
 def recorded_run(config: Config, corpus: Corpus, name: str) -> records.Record | None:
     """The record of exactly this config on exactly this corpus, if one ships, under `name`."""
     for record in recorded(*EXPERIMENTS):
-        same_corpus = record["corpus"]["fingerprint"] == corpus.fingerprint
+        same_corpus = record["corpus"]["fingerprint"] == corpus.fingerprint and not corpus.extra
         if same_corpus and Config.check(record["config"]) == config:
             return record | {"name": name}
     return None

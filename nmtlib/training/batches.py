@@ -13,6 +13,7 @@ from nmtlib.training.packing import pack, row_widths
 
 Batch = dict[str, np.ndarray]  # source, previous and labels, each (rows, width) of int32
 MAX_BATCH_TOKENS = 8192  # on one side; long sentences get fewer rows, which bounds memory
+MAX_ATTENTION_VALUES = 2**27  # Bahdanau's (rows, target, source, units) would outgrow all else
 
 
 class Sentences:
@@ -67,6 +68,7 @@ class Batches:
         max_tokens: int | None = None,
         seed: int = 0,
         batch_tokens: int | None = None,
+        attention_units: int = 1,
     ) -> None:
         self.sources = Sentences.encode([pair.source for pair in pairs], tokenizers.source)
         self.targets = Sentences.encode([pair.target for pair in pairs], tokenizers.target)
@@ -84,7 +86,9 @@ class Batches:
         else:
             for members in group_by_length(lengths, self.kept, max_shapes, batch_size):
                 widths = lengths[members].max(axis=0)
-                self._add_bucket(members, min(batch_size, MAX_BATCH_TOKENS // widths.max()), widths)
+                affordable = MAX_ATTENTION_VALUES // (attention_units * widths.prod())
+                rows = min(batch_size, MAX_BATCH_TOKENS // widths.max(), affordable)
+                self._add_bucket(members, rows, widths)
 
     def _add_bucket(self, members: np.ndarray, rows: int, widths: np.ndarray) -> None:
         batches = math.ceil(len(members) / max(1, rows))

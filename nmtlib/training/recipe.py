@@ -85,7 +85,8 @@ def plan(
 def choose(corpus: Corpus, asked: Config, speed: float | None) -> Settings:
     sample = corpus.pairs[:: 1 + len(corpus.pairs) // 20_000]
     lengths = 1 + np.array([[len(text.encode()) for text in p] for p in sample]) / BYTES_PER_TOKEN
-    corpus_tokens = lengths.mean() * min(len(corpus.pairs), asked.data.pairs or math.inf)
+    pairs = min(len(corpus.pairs), asked.data.pairs or math.inf) + len(corpus.extra)
+    corpus_tokens = lengths.mean() * pairs
     budget = asked.training
 
     def batch_tokens(tokens: float) -> int:

@@ -1,18 +1,11 @@
 """One training run: start it, resume it, or reuse it if it has finished."""
 
-import hashlib
-import json
-import shutil
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from nmtlib import __version__, paths
@@ -21,7 +14,6 @@ from nmtlib.corpus.catalogue import load_corpus
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.corpus.splits import Splits, short_hash, split_corpus
 from nmtlib.errors import NmtError
-from nmtlib.files import PARTIAL_SUFFIX
 from nmtlib.log import log
 from nmtlib.presets import protocol_of
 from nmtlib.protection.lexicon import Lexicon
@@ -30,12 +22,9 @@ from nmtlib.tokenization import fit_tokenizers
 from nmtlib.training.batches import Batches
 from nmtlib.training.history import History
 from nmtlib.training.recipe import plan
+from nmtlib.training.run_folder import TRAINING_VERSIONS, copy_shorter_run, exclusive, run_key
 from nmtlib.translation.folder import Description, ModelFolder
 from nmtlib.translation.translator import Translator
-
-# Raise one when a change alters what a config and a corpus train to.
-TRAINING_VERSIONS = {"recurrent": 1, "transformer": 3}
-_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -50,14 +39,6 @@ class Run:
     @cached_property
     def translator(self) -> Translator:
         return Translator(self.folder)
-
-
-def run_key(config: Config, corpus: Corpus) -> str:
-    # Without the defaults, so that a setting added later leaves the keys of old runs alone.
-    settings = [config.model.architecture, config.model_dump(exclude_defaults=True)]
-    version = TRAINING_VERSIONS[config.model.architecture]
-    described = json.dumps([settings, corpus.fingerprint, version])
-    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def train(
@@ -92,9 +73,9 @@ def train(
     if not folder:
         folder = Path(runs_dir or paths.writable("models")) / run_key(config, corpus)
         if reuse and not config.training.decay and not folder.exists():
-            _copy_shorter_run(config, corpus, folder)
+            copy_shorter_run(config, corpus, folder)
     saved = ModelFolder(folder)
-    with _exclusive(saved, config, corpus):
+    with exclusive(saved, config, corpus):
         if reuse and saved.record_file.exists() and saved.description().config == config:
             log.info(f"Reusing the finished run {saved.path.name}.")
             record = saved.record()
@@ -105,19 +86,6 @@ def train(
         record = _train_into(saved, config, corpus, splits, started)
     log.info(describe_stop(record))
     return Run(saved.path, record, reused=False)
-
-
-def _copy_shorter_run(config: Config, corpus: Corpus, folder: Path) -> None:
-    """Start from a finished run beside `folder` that differs only in having had fewer epochs."""
-    for epochs in reversed(range(1, min(config.training.epochs or 0, 1000))):
-        key = run_key(config.override({"training.epochs": epochs}), corpus)
-        shorter = ModelFolder(folder.with_name(key))
-        if shorter.record_file.exists() and shorter.checkpoint_file.exists():
-            with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder.parent) as scratch:
-                copy = shutil.copytree(shorter.path, Path(scratch) / key)
-                with suppress(OSError):  # another process got there first
-                    copy.rename(folder)
-            return
 
 
 def config_by_steps(folder: str | Path) -> Config:
@@ -144,50 +112,6 @@ def describe_stop(record: dict[str, Any]) -> str:
     return f"{ending} Kept the weights of epoch {record['best_epoch']}."
 
 
-@contextmanager
-def _exclusive(saved: ModelFolder, config: Config, corpus: Corpus) -> Iterator[None]:
-    """Hold the folder for this run alone, or refuse it if it holds anything else."""
-    _check_folder(saved, config, corpus)
-    saved.path.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(saved.path / _LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        log.info(f"Waiting for another process that is training {saved.path.name}.")
-        lock.acquire()
-    try:
-        _check_folder(saved, config, corpus)
-        for leftover in saved.path.glob(f".*{PARTIAL_SUFFIX}"):
-            leftover.unlink()
-        yield
-    finally:
-        lock.release()
-
-
-def _check_folder(saved: ModelFolder, config: Config, corpus: Corpus) -> None:
-    if not saved.path.exists():
-        return
-    if not saved.path.is_dir():
-        raise NmtError(f"{saved.path} is a file; name a new or empty folder")
-    names = [file.name for file in saved.path.iterdir() if not file.name.endswith(PARTIAL_SUFFIX)]
-    if set(names) <= {_LOCK, ".DS_Store"}:
-        return
-    if not saved.description_file.exists():
-        raise NmtError(f"{saved.path} holds other files; name a new or empty folder")
-    old = saved.description()
-    same_corpus = old.corpus_fingerprint == corpus.fingerprint
-    # At a constant rate, a run of four epochs begins as one of two does, so it can go on from it.
-    extends = (
-        saved.checkpoint_file.exists()
-        and not config.training.decay
-        and 0 < (old.config.training.epochs or 0) < (config.training.epochs or 0)
-        and old.config.override({"training.epochs": config.training.epochs}) == config
-    )
-    if not same_corpus or not (old.config == config or extends):
-        difference = "other settings" if same_corpus else "another corpus"
-        raise NmtError(f"{saved.path} holds a run with {difference}; name a new or empty folder")
-
-
 def _train_into(
     saved: ModelFolder, config: Config, corpus: Corpus, splits: Splits, started: float
 ) -> dict[str, Any]:
@@ -209,8 +133,9 @@ def _train_into(
     tokenizers = saved.tokenizers() if resuming else fit_tokenizers(seen, config.tokenizer)
     shapes, limit = shape_budget(), config.data.max_tokens
     rows, packed = settings.batch_size, settings.batch_tokens
-    batches = Batches(splits.train, tokenizers, rows, shapes, limit, settings.seed, packed)
-    dev = Batches(splits.dev, tokenizers, 128, shapes // 3, limit, batch_tokens=packed)
+    units = config.get("model.attention_units") if config.model.attention == "bahdanau" else 1
+    batches = Batches(splits.train, tokenizers, rows, shapes, limit, settings.seed, packed, units)
+    dev = Batches(splits.dev, tokenizers, 128, shapes // 3, limit, 0, packed, units)
     if not len(batches) or not len(dev):
         raise NmtError(f"the pairs of {corpus.name} are longer than data.max_tokens={limit}")
     over_limit = len(splits.train) - len(batches.kept)

@@ -11,7 +11,7 @@ import safetensors.numpy
 from nmtlib.config import Config, Section, Sizes
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.errors import NmtError
-from nmtlib.files import write_atomically
+from nmtlib.files import replacing_by_name, write_atomically
 from nmtlib.protection.lexicon import Lexicon
 from nmtlib.tokenization import TOKENIZERS, Tokenizers
 
@@ -20,7 +20,11 @@ _TOKENIZER_FILES = {"subwords": ["subwords.model"], "words": ["source.words", "t
 
 
 def write_tensors(path: Path, tensors: dict[str, np.ndarray], notes: dict[str, str]) -> None:
-    write_atomically(path, safetensors.numpy.save(tensors, notes))
+    with replacing_by_name(path) as partial:  # as bytes, they would be copied twice in memory
+        try:
+            safetensors.numpy.save_file(tensors, partial, notes)
+        except safetensors.SafetensorError as error:
+            raise NmtError(f"cannot write {path}: {error}") from None
 
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
@@ -48,6 +52,7 @@ class Description(Section):
     corpus: str
     corpus_fingerprint: str
     held_out_percent: int | None
+    extra_fingerprint: str = ""
 
     @classmethod
     def of(cls, config: Config, corpus: Corpus, tokenizers: Tokenizers, **rest: Any) -> Self:
@@ -58,6 +63,7 @@ class Description(Section):
             tokenizer_hashes=[_digest(tokenizer.to_bytes()) for tokenizer in tokenizers],
             corpus=corpus.label,
             corpus_fingerprint=corpus.fingerprint,
+            extra_fingerprint=corpus.extra_fingerprint,
             **rest,
         )
 
