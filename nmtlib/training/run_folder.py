@@ -81,11 +81,6 @@ def _check_folder(saved: ModelFolder, config: Config, corpus: Corpus) -> None:
     if not saved.description_file.exists():
         return
     old = saved.description()
-    same_corpus = old.corpus_fingerprint == corpus.fingerprint
-    if same_corpus and old.extra_fingerprint != corpus.extra_fingerprint:
-        raise NmtError(
-            f"{saved.path} holds a run with other back-translations; name a new or empty folder"
-        )
     # At a constant rate, a run of four epochs begins as one of two does, so it can go on from it.
     extends = (
         saved.checkpoint_file.exists()
@@ -93,6 +88,11 @@ def _check_folder(saved: ModelFolder, config: Config, corpus: Corpus) -> None:
         and 0 < (old.config.training.epochs or 0) < (config.training.epochs or 0)
         and old.config.override({"training.epochs": config.training.epochs}) == config
     )
-    if not same_corpus or not (old.config == config or extends):
-        difference = "other settings" if same_corpus else "another corpus"
-        raise NmtError(f"{saved.path} holds a run with {difference}; name a new or empty folder")
+    differences = {
+        "another corpus": old.corpus_fingerprint != corpus.fingerprint,
+        "other back-translations": old.extra_fingerprint != corpus.extra_fingerprint,
+        "other settings": old.config != config and not extends,
+    }
+    for what, differs in differences.items():
+        if differs:
+            raise NmtError(f"{saved.path} holds a run with {what}; name a new or empty folder")
