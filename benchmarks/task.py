@@ -7,18 +7,15 @@ from pathlib import Path
 
 from nmtlib import metrics
 from nmtlib.config import DataConfig, TokenizerConfig
-from nmtlib.corpus.catalogue import fetch, load_corpus
+from nmtlib.corpus.catalogue import load_corpus
+from nmtlib.corpus.download import fetch
+from nmtlib.corpus.sources import CATALOGUE
 from nmtlib.corpus.splits import Splits, group_references, split_corpus
 from nmtlib.tokenization import EOS, Tokenizer, fit_tokenizers
 
 RECORDS = Path(__file__).resolve().parent / "records"
 BEAM = 4
-# The aligned files are looked for under NMTLIB_DATA.
-CORPORA = {
-    "tatoeba-deu": (),
-    "multi30k": ("multi30k/train.en.gz", "multi30k/train.de.gz"),
-    "europarl-fr-en": ("europarl-fr-en/train.fr.gz", "europarl-fr-en/train.en.gz"),
-}
+CORPORA = ("tatoeba-deu", "multi30k", "europarl-fr-en")
 
 
 @dataclass(frozen=True)
@@ -27,8 +24,9 @@ class Task:
 
     @cached_property
     def arguments(self) -> list[str]:
-        """How the `nmt` command names this corpus."""
-        return [str(fetch(file)) for file in CORPORA.get(self.name, ())] or [self.name]
+        """How the `nmt` command names this corpus. The split cuts its dev side, for all alike."""
+        entry = CATALOGUE.get(self.name)
+        return list(map(str, fetch(*entry.train[0]))) if entry and entry.dev else [self.name]
 
     @cached_property
     def splits(self) -> Splits:
@@ -39,8 +37,7 @@ class Task:
         return group_references(self.splits.dev)
 
     def dev_bleu(self, hypotheses: list[str]) -> float:
-        statistics = metrics.bleu_statistics(hypotheses, list(self.dev.values()))
-        return metrics.bleu_of(statistics.sum(axis=0))
+        return metrics.corpus_score("bleu", hypotheses, list(self.dev.values()))
 
     def write_for_peer(self, folder: Path, vocabulary_size: int) -> Tokenizer:
         """Our split, shuffled and cut into subwords. Peers are not charged for this work."""

@@ -10,7 +10,7 @@ import platform
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -125,6 +125,11 @@ def describe() -> dict[str, str]:
 
 def on_cpu() -> AbstractContextManager[Any]:
     return tf.device("CPU:0") if NAME == "tensorflow" else jax.default_device(jax.devices("cpu")[0])
+
+
+def eagerly() -> AbstractContextManager[Any]:
+    """Loops run in Python, so that their values can be watched. On TensorFlow they do anyway."""
+    return nullcontext() if NAME == "tensorflow" else jax.disable_jit()
 
 
 def device_of(tensor: Tensor) -> str:

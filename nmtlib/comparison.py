@@ -22,6 +22,8 @@ def compare(systems: Mapping[str, System], corpus: Corpus, examples: int = 5) ->
     """Score each system, and test each against the first, on sentences that no model trained on."""
     if len(systems) < 2:
         raise NmtError("name at least two different systems to compare")
+    if corpus.test:
+        corpus = Corpus(f"the test side of {corpus.name}", corpus.test, corpus.synthetic)
     for name, system in systems.items():
         if not isinstance(system, Translator) and len(system) != len(corpus.pairs):
             raise NmtError(

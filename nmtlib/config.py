@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from nmtlib.errors import NmtError
 
 MAX_TOKENS, MAX_BEAM = 1024, 64
+BERT_HEAD, BERT_POSITIONS = 64, 512
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -31,6 +32,7 @@ class Section(BaseModel):
             key = ".".join(str(part) for part in first["loc"] if part not in ARCHITECTURES)
             if first["type"] == "extra_forbidden":
                 other = key.removeprefix("model.") in RecurrentConfig.model_fields
+                other &= "transformer" in first["loc"]
                 hint = " for a Transformer; try --preset attention" if other else ""
                 raise NmtError(f"unknown setting {key}{hint}") from None
             if first["type"] == "union_tag_invalid":
@@ -45,13 +47,15 @@ class DataConfig(Section):
     """How many pairs to use; all if unset. With a shuffled split this includes dev and test."""
     sample: Literal["random", "first"] = "random"
     """Which pairs. The first lines of an Anki file are its shortest."""
-    cleaning: Literal["keep", "ascii"] = "keep"
-    """`ascii` folds to lowercase ASCII letters and drops everything else."""
+    cleaning: Literal["keep", "ascii", "letters"] = "keep"
+    """`letters` keeps only letters, in lowercase. `ascii` also folds them to ASCII."""
     deduplicate: bool = True
     """Drop repeats of a whole pair."""
     split: Literal["source", "shuffle", "purged"] = "source"
     """`source` keeps all translations of a sentence on one side; `shuffle` leaks them. `purged`
     has the dev and test sides of `shuffle`, and drops their sources from training."""
+    held_out: Count | None = None
+    """With `source`: cut dev and test to this many pairs each, and aim the split at it."""
     seed: Seed = 0
     """Seeds the sample and the shuffled split, apart from training."""
     max_tokens: Annotated[int, Field(ge=4, le=MAX_TOKENS)] = 128
@@ -80,8 +84,12 @@ class RecurrentConfig(Section):
     """The recurrent unit."""
     embedding_size: Count = 256
     """Width of a token's vector."""
+    encoder: Literal["recurrent", "bert"] = "recurrent"
+    """`bert` reads the source with self-attention, in heads of 64 units."""
+    pretrained: str | None = None
+    """A DistilBERT, by Hugging Face name or folder, for the encoder's weights and tokens."""
     encoder_units: Count = 256
-    """Units in each direction."""
+    """Units in each direction; or BERT's width."""
     decoder_units: Count = 512
     """A dense layer bridges the states if this differs from the encoder's total."""
     encoder_layers: Count = 1
@@ -129,12 +137,52 @@ class RecurrentConfig(Section):
 
     @model_validator(mode="after")
     def _a_dot_product_needs_equal_widths(self) -> Self:
-        memory = self.encoder_units * (1 + self.bidirectional)
-        if self.attention == "dot" and self.decoder_units != memory:
+        if self.attention == "dot" and self.decoder_units != self.memory:
             raise ValueError(
-                f"model.attention=dot needs model.decoder_units={memory}, the encoder's width"
+                f"model.attention=dot needs model.decoder_units={self.memory}, the encoder's width"
             )
         return self
+
+    @model_validator(mode="after")
+    def _bert_fits(self) -> Self:
+        if self.pretrained and self.encoder != "bert":
+            raise ValueError("model.pretrained needs model.encoder=bert")
+        if self.encoder == "bert" and (self.encoder_units % BERT_HEAD or not self.masking):
+            raise ValueError(
+                f"model.encoder=bert needs model.masking, and a multiple of {BERT_HEAD} "
+                "as model.encoder_units"
+            )
+        return self
+
+    @property
+    def memory(self) -> int:
+        """The width of the encoder's output."""
+        return self.encoder_units * (2 if self.bidirectional and self.encoder != "bert" else 1)
+
+
+class PositionwiseConfig(Section):
+    architecture: Literal["positionwise"] = "positionwise"
+    """The family of the model: one output for each position, and no word of its own read back."""
+    positions: Annotated[int, Field(ge=3, le=MAX_TOKENS)] = 21
+    """Both sides are padded to this many tokens. Longer training pairs are dropped and counted."""
+    cell: Literal["lstm", "gru"] = "gru"
+    """The recurrent unit."""
+    units: Count = 128
+    """Units in each recurrent layer and direction."""
+    embedding_size: Count | None = None
+    """Width of a token's vector. Without one, the model reads each id as a number."""
+    bidirectional: bool = False
+    """Read the source in both directions."""
+    encoder_decoder: bool = False
+    """Read the whole source first, and give a second layer the last output at every position."""
+    dense_units: Count = 256
+    """Width of the hidden layer before the softmax."""
+    dense_dropout: Rate = 0.0
+    """Dropout between the two dense layers."""
+
+    attention: ClassVar[str] = "none"
+    masking: ClassVar[bool] = False
+    pretrained: ClassVar[None] = None
 
 
 class TransformerConfig(Section):
@@ -159,6 +207,7 @@ class TransformerConfig(Section):
 
     attention: ClassVar[str] = "multi-head"
     masking: ClassVar[bool] = True
+    pretrained: ClassVar[None] = None
 
     @model_validator(mode="after")
     def _heads_divide_the_width(self) -> Self:
@@ -167,8 +216,8 @@ class TransformerConfig(Section):
         return self
 
 
-ModelConfig = RecurrentConfig | TransformerConfig
-ARCHITECTURES = ("recurrent", "transformer")
+ModelConfig = RecurrentConfig | TransformerConfig | PositionwiseConfig
+ARCHITECTURES = ("recurrent", "transformer", "positionwise")
 
 
 class TrainingConfig(Section):
@@ -184,10 +233,14 @@ class TrainingConfig(Section):
     """The most rows in a batch."""
     batch_tokens: Count | None = None
     """For a Transformer, in place of `batch_size`: pack pairs into this many target positions."""
-    optimizer: Literal["adam", "muon"] = "adam"
+    optimizer: Literal["adam", "muon", "rmsprop", "sgd"] = "adam"
     """`muon` orthogonalises the updates of hidden matrices and leaves the rest to Adam."""
+    adam_betas: tuple[Rate, Rate] = (0.9, 0.999)
+    """How slowly Adam forgets the mean of the gradient, and that of its square."""
     learning_rate: Positive = 1e-3
     """The peak rate."""
+    bert_rate: Annotated[float, Field(ge=0)] = 1.0
+    """The share of the rate that a BERT encoder gets; 0 freezes it. Muon leaves it to Adam."""
     warmup_steps: Annotated[int, Field(ge=0)] = 0
     """Updates over which the rate rises from zero."""
     decay: Annotated[float, Field(ge=0, le=1)] = 0.0
@@ -198,6 +251,8 @@ class TrainingConfig(Section):
     """Scale the gradient down to this global norm."""
     label_smoothing: Rate = 0.0
     """Probability spread over the vocabulary. Reported losses leave it out."""
+    shift_labels: bool = True
+    """If false, the decoder reads the very tokens that it must predict, as in report E."""
     average_epochs: Count = 1
     """Score and keep the mean of the weights after this many of the latest epochs."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -235,6 +290,15 @@ class Config(Section):
         if self.training.batch_tokens and self.model.architecture != "transformer":
             raise ValueError("training.batch_tokens is for a Transformer; set training.batch_size")
         return self
+
+    @property
+    def token_limit(self) -> int:
+        """The most tokens on a side of a training pair, with the end token."""
+        if self.model.architecture == "positionwise":
+            return min(self.data.max_tokens, self.model.positions + 1)
+        if self.model.architecture == "recurrent" and self.model.encoder == "bert":
+            return min(self.data.max_tokens, BERT_POSITIONS - 1)  # it adds a start token
+        return self.data.max_tokens
 
     def get(self, key: str) -> Any:
         """The value of a dotted key, such as `model.cell`."""

@@ -1,7 +1,7 @@
 """Scoring a model on sentences that it did not train on."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -26,6 +26,22 @@ class Evaluation:
     scores: dict[str, Any]
     statistics: np.ndarray  # BLEU's counts for each sentence, which paired tests need
 
+    @classmethod
+    def of(
+        cls,
+        sources: list[str],
+        hypotheses: list[str],
+        references: list[list[str]],
+        report_weights: bool = False,
+    ) -> Evaluation:
+        """Score translations, whoever wrote them."""
+        statistics = metrics.bleu_statistics(hypotheses, references)
+        scores = metrics.score(hypotheses, references, report_weights=report_weights) | {
+            "test_set": hashlib.sha256(repr((sources, references)).encode()).hexdigest()[:16],
+            "by_length": bleu_by_length(sources, statistics),
+        }
+        return cls(sources, hypotheses, references, scores, statistics)
+
 
 def evaluate(
     translator: Translator,
@@ -33,8 +49,11 @@ def evaluate(
     side: Literal["dev", "test"] = "test",
     beam: int | None = None,
 ) -> Evaluation:
-    """Score one side of the model's own corpus, or every row of another that it has not seen."""
-    config, skipped = translator.config, 0
+    """Score one side of the model's own corpus, or of one that comes with that side.
+
+    Of any other corpus, it scores every row. Rows that the model trained on are always left out.
+    """
+    config, skipped, own_side = translator.config, 0, getattr(corpus, side)
     own_corpus = corpus.fingerprint == translator.description.corpus_fingerprint
     if (
         not own_corpus
@@ -46,7 +65,7 @@ def evaluate(
         dropped: dict[str, int] = {}
     else:
         trained_on = translator.folder.training_sources()
-        cleaned, dropped = clean(corpus.pairs, config.data)
+        cleaned, dropped = clean(own_side or corpus.pairs, config.data)
         pairs = [pair for pair in cleaned if short_hash(pair.source) not in trained_on]
         skipped = len(cleaned) - len(pairs)
     if not pairs:
@@ -60,20 +79,17 @@ def evaluate(
         grouped = group_references(pairs)
         sources, references = list(grouped), list(grouped.values())
     translations = translator.translate_in_detail(sources, beam)
-    hypotheses = [translation.text for translation in translations]
-    statistics = metrics.bleu_statistics(hypotheses, references)
-    scores = metrics.score(hypotheses, references, report_weights=as_report) | {
+    scored = Evaluation.of(sources, [found.text for found in translations], references, as_report)
+    scores = scored.scores | {
         "corpus": corpus.label,
-        "side": side if own_corpus else "all",
-        "test_set": hashlib.sha256(repr((sources, references)).encode()).hexdigest()[:16],
+        "side": side if own_corpus or own_side else "all",
         "protocol": protocol_of(config),
         "beam": beam or config.evaluation.beam,
         "skipped_as_trained_on": skipped,
         "dropped": dropped,
         "truncated": sum(translation.truncated for translation in translations),
-        "by_length": bleu_by_length(sources, statistics),
     }
-    return Evaluation(sources, hypotheses, references, scores, statistics)
+    return replace(scored, scores=scores)
 
 
 def bleu_by_length(sources: list[str], statistics: np.ndarray) -> dict[str, dict[str, float]]:

@@ -74,6 +74,13 @@ def chrf_of(totals: np.ndarray) -> float:
     return float(CHRF()._compute_score_from_stats(totals.tolist()).score)
 
 
+def corpus_score(metric: str, hypotheses: Sequence[str], references: References) -> float:
+    """Only `bleu` or only `chrf`, without the cost of the rest of `score`."""
+    if metric == "bleu":
+        return bleu_of(bleu_statistics(hypotheses, references).sum(axis=0))
+    return chrf_of(sentence_statistics(CHRF(), hypotheses, references).sum(axis=0))
+
+
 def bleu_1_to_4(
     hypotheses: list[list[str]], references: list[list[list[str]]], report_weights: bool = False
 ) -> list[float]:

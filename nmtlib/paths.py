@@ -1,5 +1,6 @@
 """Where things live, in a checkout and in an installed package."""
 
+import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -18,3 +19,8 @@ def writable(name: str) -> Path:
     import pooch
 
     return Path(pooch.os_cache("nmtlib")) / name
+
+
+def offline() -> bool:
+    """Whether the user forbids downloads."""
+    return os.environ.get("NMTLIB_OFFLINE", "").lower() not in ("", "0", "false")

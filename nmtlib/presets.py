@@ -47,6 +47,8 @@ TUNED_RECIPE: Settings = {
     "training.label_smoothing": 0.1,
 }
 
+OUR_TRAINING = {key: value for key, value in TUNED_RECIPE.items() if key.startswith("training.")}
+
 # As wide as the baseline, so that the two can be compared.
 _ATTENTION: Settings = TUNED_RECIPE | {
     "model.encoder_units": 128,
@@ -96,6 +98,53 @@ PRESETS: dict[str, Settings] = {
         "model.constrained": ("encoder_input", "encoder_recurrent"),
         "training.epochs": 6,
     },
+    # Report B's. It gives no batch size or optimizer, so it has ours.
+    "feeding": OUR_TRAINING
+    | {
+        "data.max_tokens": 31,
+        "tokenizer.kind": "words",
+        "tokenizer.vocabulary_size": 30_000,
+        "model.embedding_size": 100,
+        "model.encoder_units": 512,
+        "model.attention_position": "feeding",
+        "training.epochs": 4,
+    },
+    # Report C's first design. It gives no widths.
+    "positionwise": {
+        "data.cleaning": "letters",
+        "tokenizer.kind": "words",
+        "model.architecture": "positionwise",
+        "training.epochs": 15,
+        "training.batch_size": 512,
+        "training.learning_rate": 0.01,
+        "evaluation.beam": 1,
+    },
+    # Report D's. Its LSTMs are assumed to be as wide as its embedding.
+    "seq2seq": {
+        "model.attention": "none",
+        "model.bidirectional": False,
+        "model.decoder_units": 256,
+        "training.epochs": 100,
+        "training.batch_size": 128,
+        "training.optimizer": "rmsprop",
+    },
+    # Report E's, from scratch and at DistilBERT's size. It gives no widths for its GRUs.
+    "bert": TUNED_RECIPE
+    | {
+        "model.encoder": "bert",
+        "model.encoder_layers": 6,
+        "model.encoder_units": 768,
+        "model.encoder_dropout": 0.1,
+        "model.cell": "gru",
+        "model.decoder_layers": 3,
+        "model.decoder_units": 256,
+        "model.residual": True,
+        "model.attention": "none",
+        "model.attention_units": 128,
+        "training.epochs": 6,
+        "training.batch_size": 64,
+        "training.bert_rate": 0.02,
+    },
 }
 
 
@@ -132,8 +181,9 @@ def make_config(
 
 
 def protocol_of(config: Config) -> str:
-    """`sound`, `report`, or `mixed` when only some of the report's faults are on."""
+    """`sound`, `report`, or `mixed` when only some faults of a report are on."""
     faults = [config.get(key) == value for key, value in REPORT_FAULTS.items()]
     if all(faults):
         return "report"
-    return "mixed" if any(faults) or config.tokenizer.fit_on == "all" else "sound"
+    faults += [config.tokenizer.fit_on == "all", config.data.cleaning != "keep"]
+    return "mixed" if any(faults) or not config.training.shift_labels else "sound"

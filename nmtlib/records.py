@@ -122,7 +122,9 @@ def summarize(record: Record) -> dict[str, Any]:
         "dev accuracy": best["dev_accuracy"],
         # What report A would print: every padding position counts, as free and as right.
         "padded loss": best["dev_loss"] * real_share,
-        "padded accuracy": 1 - (1 - best["dev_accuracy"]) * real_share,
+        "padded accuracy": best.get(
+            "dev_padded_accuracy", 1 - (1 - best["dev_accuracy"]) * real_share
+        ),
         "dev sacreBLEU": record.get("dev_scores", {}).get("bleu", np.nan),
         **{f"BLEU-{order}": scores[f"bleu_{order}"] for order in range(1, 5)},
         "F1": scores["f1"],

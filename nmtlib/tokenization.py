@@ -1,6 +1,6 @@
-"""Text to ids and back: whole words or SentencePiece subwords, behind one interface.
+"""Text to ids and back: whole words, SentencePiece subwords or BERT's pieces, behind one interface.
 
-Both kinds mark a piece that follows a space with `▁`, so joining pieces restores the text.
+All kinds mark a piece that follows a space with `▁`, so joining pieces restores the text.
 """
 
 import io
@@ -9,12 +9,14 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import sentencepiece
 
 from nmtlib.config import TokenizerConfig
 from nmtlib.corpus.pairs import Pair
+from nmtlib.errors import import_extra
 from nmtlib.log import log
 
 PAD, UNK, BOS, EOS = range(4)
@@ -38,15 +40,16 @@ class Tokenizer(ABC):
         """The ids of each text, without start or end tokens."""
 
     @abstractmethod
-    def decode(self, ids: Sequence[int]) -> str:
-        """The text of `ids`. Padding, start and end tokens are left out."""
-
-    @abstractmethod
     def to_bytes(self) -> bytes:
         """What the constructor takes."""
 
     def encode(self, text: str) -> list[int]:
         return self.encode_all([text])[0]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        """The text of `ids`. Padding, start and end tokens are left out."""
+        pieces = (" <unk>" if n == UNK else self.vocabulary[n] if n > EOS else "" for n in ids)
+        return "".join(pieces).replace(SPACE, " ").strip()
 
     def pieces(self, ids: Sequence[int]) -> list[str]:
         return [self.vocabulary[token] for token in ids]
@@ -99,10 +102,6 @@ class WordTokenizer(Tokenizer):
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         return [[self._ids.get(piece, UNK) for piece in self.split(text)] for text in texts]
-
-    def decode(self, ids: Sequence[int]) -> str:
-        pieces = (" <unk>" if n == UNK else self.vocabulary[n] if n > EOS else "" for n in ids)
-        return "".join(pieces).replace(SPACE, " ").strip()
 
     def unknown_words(self, text: str) -> list[str]:
         return [piece.lstrip(SPACE) for piece in self.split(text) if piece not in self._ids]
@@ -160,10 +159,34 @@ class SubwordTokenizer(Tokenizer):
         return self._processor.serialized_model_proto()
 
 
-TOKENIZERS: dict[str, type[WordTokenizer] | type[SubwordTokenizer]] = {
-    "words": WordTokenizer,
-    "subwords": SubwordTokenizer,
-}
+class WordPieceTokenizer(Tokenizer):
+    """A pretrained BERT's own pieces, with its four special tokens moved to our ids."""
+
+    def __init__(self, saved: bytes) -> None:
+        self._saved = saved
+        self._theirs = import_extra("tokenizers", "bert").Tokenizer.from_str(saved.decode())
+        self._theirs.no_padding()
+        self._theirs.no_truncation()
+        self._theirs.encode_special_tokens = True  # so that `[SEP]` in a sentence is only text
+        special = [self._theirs.token_to_id(f"[{n}]") for n in ("PAD", "UNK", "CLS", "SEP")]
+        others = [n for n in range(self._theirs.get_vocab_size()) if n not in special]
+        self.their_ids = special + others
+        self._our_ids = {theirs: ours for ours, theirs in enumerate(self.their_ids)}
+        pieces = map(self._theirs.id_to_token, others)
+        marked = (piece[2:] if piece.startswith("##") else SPACE + piece for piece in pieces)
+        self.vocabulary = [*SPECIAL_PIECES, *marked]
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        encode = partial(self._theirs.encode, add_special_tokens=False)
+        return [[self._our_ids[n] for n in encode(text).ids] for text in texts]
+
+    def unknown_words(self, text: str) -> list[str]:
+        encoded = self._theirs.encode(text, add_special_tokens=False)
+        spans = zip(encoded.ids, encoded.offsets, strict=True)
+        return [text[slice(*span)] for n, span in spans if self._our_ids[n] == UNK]
+
+    def to_bytes(self) -> bytes:
+        return self._saved
 
 
 class Tokenizers(NamedTuple):

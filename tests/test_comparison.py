@@ -8,6 +8,7 @@ from nmtlib import NmtError, cli
 from nmtlib.comparison import compare
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.corpus.splits import split_corpus
+from nmtlib.evaluation import evaluate
 
 
 def test_output_files_are_scored_as_sacrebleu_does(small_corpus, tmp_path, capsys):
@@ -43,3 +44,13 @@ def test_no_model_is_scored_on_what_it_saw(transformer, starter):
     assert own["sentences"] == len(splits.test)
     with pytest.raises(NmtError, match="short has 1 lines but mixed has 12"):
         compare({"model": model, "short": ["Ja."]}, mixed)
+
+
+def test_a_corpus_with_a_test_side_is_scored_on_it(transformer, starter):
+    model = transformer.translator
+    splits = split_corpus(starter, model.config.data)
+    corpus = Corpus("sided", splits.dev[:20], test=splits.train[:2] + splits.test[:7])
+    scores = evaluate(model, corpus).scores
+    assert (scores["side"], scores["sentences"], scores["skipped_as_trained_on"]) == ("test", 7, 2)
+    result = compare({"model": model, "right": [pair.target for pair in corpus.test]}, corpus)
+    assert result["systems"]["model"]["bleu"] == pytest.approx(scores["bleu"])

@@ -1,7 +1,9 @@
+import gzip
 import hashlib
 import io
 import json
 import socket
+import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -87,3 +89,41 @@ def test_a_name_that_does_not_resolve_means_no_network(server, monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", unresolved)
     assert load_or_starter("auto").synthetic
+
+
+def answer_with(server, body):
+    server.answer = (200, body, len(body))
+
+
+def test_two_sides_come_from_one_archive(server, cache):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for language, word in (("en", "Yes"), ("fr", "Oui")):
+            text = "".join(f"{word} {n}\n" for n in range(20_005)).encode()
+            member = tarfile.TarInfo(f"europarl-v7.fr-en.{language}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text))
+    answer_with(server, packed.getvalue()[:-200])
+    with pytest.raises(NmtError, match=r"failed.*first 20,000 lines of europarl-v7"):
+        load_corpus("europarl-fr-en")
+    answer_with(server, packed.getvalue())
+    corpus = load_corpus("europarl-fr-en")
+    assert (len(corpus.pairs), corpus.pairs[-1]) == (20_000, ("Oui 19999", "Yes 19999"))
+    assert load_corpus("europarl-fr-en", columns="en,fr") == corpus.reversed()
+    assert [path for path, _ in server.requests] == ["/fr-en.tgz"] * 2
+
+
+def test_a_corpus_of_several_files_with_sides_of_its_own(server, cache):
+    (cache / "europarl-fr-en").mkdir(parents=True)
+    for language, text in (("fr", b"Oui.\n"), ("en", b"Yes.\n")):
+        (cache / f"europarl-fr-en/train.{language}.gz").write_bytes(gzip.compress(text))
+    with zipfile.ZipFile(cache / "fra-eng.zip", "w") as archive:
+        archive.writestr("fra.txt", "Go.\tVa !\n")
+    answer_with(server, b"\n<!DOCTYPE html><p>Log in")
+    with pytest.raises(NmtError, match="web page"):
+        load_corpus("wmt-fr-en")
+    assert not (cache / "newstest-fr-en").exists()
+    answer_with(server, b"No last newline")
+    corpus, news = load_corpus("wmt-tatoeba-fr-en"), ("No last newline",) * 2
+    assert corpus.pairs == [("Oui.", "Yes."), *[news] * 6, ("Va !", "Go.")]
+    assert corpus.dev == corpus.test == [news]

@@ -30,6 +30,7 @@ VARIANTS = {
     "residual": {"model.residual": True, "model.encoder_layers": 2, "model.decoder_layers": 2},
     "tied": {"model.tie_embeddings": True},
     "unmasked": {"model.masking": False},
+    "bert": {"model.encoder": "bert", "model.encoder_units": 64, "model.decoder_layers": 3},
     "transformer": TRANSFORMER,
     "post-norm": TRANSFORMER | {"model.pre_norm": False, "model.tie_embeddings": False},
 }
@@ -144,6 +145,10 @@ def test_dropout_acts_only_in_training(place):
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
 def test_every_preset_meets_cudnns_conditions(preset, cell):
     narrow = {"model.cell": cell, "model.encoder_units": 4, "model.decoder_units": 8}
+    if preset == "bert":
+        narrow |= {"model.encoder_units": 64, "model.encoder_layers": 1}
+    elif preset == "positionwise":
+        narrow = {"model.cell": cell, "model.units": 4, "model.encoder_decoder": True}
     model = build_model(make_config(preset, settings=narrow).model, Sizes(9, 9, True, 9))
     rnns = [layer for layer in model.layers if isinstance(layer, keras.layers.RNN)]
     assert len(rnns) >= 2
@@ -221,7 +226,7 @@ def test_our_lstm_learns_exactly_as_kerass(monkeypatch, masking):
     monkeypatch.setattr("nmtlib.models.lstm.WIDE", 1)
     learned = []
     for kind in (recurrent.LSTM, keras.layers.LSTM):
-        monkeypatch.setattr(recurrent, "LSTM", kind)
+        monkeypatch.setitem(recurrent.CELLS, "lstm", kind)
         objective = Objective(random_model(settings))
         objective.compile(keras.optimizers.SGD(1.0), jit_compile=False)
         backend.trace_once(objective)
@@ -231,3 +236,12 @@ def test_our_lstm_learns_exactly_as_kerass(monkeypatch, masking):
     for name, start in read_variables(random_model(settings).named_weights()).items():
         np.testing.assert_allclose(learned[0][name], learned[1][name], atol=1e-5)
         assert not np.allclose(learned[0][name], start)
+
+
+def test_unshifted_labels_reach_the_decoder():
+    model, labels = random_model(), np.array([[10, 11, 12, 3], [13, 3, 0, 0]], np.int32)
+    batch = {"source": SOURCE, "previous": PREVIOUS, "labels": labels}
+    seen = np.array([[2, 11, 12, 3], [2, 3, 0, 0]], np.int32)
+    faulty = Objective(model, shift_labels=False)(batch)["loss"]
+    assert to_numpy(faulty) == to_numpy(Objective(model)(batch | {"previous": seen})["loss"])
+    assert to_numpy(faulty) != to_numpy(Objective(model)(batch)["loss"])

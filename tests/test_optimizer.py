@@ -8,15 +8,24 @@ from nmtlib.training.loop import compile_objective
 from nmtlib.training.optimizer import Optimizer, orthogonalize
 
 
-@pytest.mark.parametrize("clip_norm", [None, 0.5])
-def test_adam_equals_kerass(clip_norm):
+@pytest.mark.parametrize(
+    ("settings", "kind", "options"),
+    [
+        ({}, "AdamW", {}),
+        ({"clip_norm": 0.5}, "AdamW", {"global_clipnorm": 0.5}),
+        ({"adam_betas": (0.1, 0.1)}, "AdamW", {"beta_1": 0.1, "beta_2": 0.1}),
+        ({"optimizer": "rmsprop"}, "RMSprop", {}),
+        ({"optimizer": "sgd"}, "SGD", {}),
+    ],
+)
+def test_each_rule_equals_kerass(settings, kind, options):
     rng = np.random.default_rng(0)
     start = rng.normal(size=(4, 3)).astype("float32")
     ours, theirs = keras.Variable(start), keras.Variable(start)
-    config = TrainingConfig(learning_rate=0.1, weight_decay=0.2, clip_norm=clip_norm)
+    config = TrainingConfig(learning_rate=0.1, weight_decay=0.2, **settings)
     optimizers = (
         Optimizer(config, {"kernel": ours}, "float32"),
-        keras.optimizers.AdamW(0.1, weight_decay=0.2, global_clipnorm=clip_norm),
+        getattr(keras.optimizers, kind)(0.1, weight_decay=0.2, **options),
     )
     for gradient in rng.normal(size=(5, 4, 3)).astype("float32"):
         for optimizer, variable in zip(optimizers, (ours, theirs), strict=True):

@@ -16,7 +16,7 @@ from nmtlib.training.run_folder import TRAINING_VERSIONS
 UNFINISHED = {
     "final": [],
     "full-size-50k": [],
-    "attention": [0],
+    "small": [],
     "short-sentences": [],
     "two-layers": [],
     "four-layers": [],

@@ -117,3 +117,17 @@ def test_purging_removes_the_leak_and_nothing_else():
     removed = set(leaky.train) - set(purged.train)
     assert {source_key(pair.source) for pair in removed} <= held_out
     assert purged.dropped["held_out_source"] == len(removed)
+
+
+def test_sides_of_a_chosen_size():
+    splits = split_corpus(numbered(25_000), DataConfig(held_out=1500))
+    assert (len(splits.dev), len(splits.test), splits.held_out_percent) == (1500, 1500, 6)
+    assert len({source_key(pair.source) for pair in splits.test}) == 750
+    assert leaked_share(splits) == 0
+
+
+def test_keeping_only_letters():
+    pairs = [Pair("Don’t pay $3, José!", "¿Está en États-Unis?")]
+    assert clean(pairs, DataConfig(cleaning="letters"))[0] == [
+        ("dont pay josé", "está en états unis")
+    ]

@@ -3,12 +3,16 @@
 import string
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
+
+import regex
 
 from nmtlib.config import DataConfig
 from nmtlib.corpus.pairs import Pair
 
 MAX_CHARACTERS = 2000
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
 def normalize(text: str) -> str:
@@ -23,9 +27,22 @@ def fold_to_ascii(text: str) -> str:
     return " ".join(word for word in words if word.isalpha())
 
 
+def keep_letters(text: str) -> str:
+    """The cleaning of reports C and D: lowercase words, with their accents, and nothing else."""
+    return " ".join(_LETTERS.findall(text.lower().replace("'", "").replace("’", "")))
+
+
+_FOLDS: dict[str, Callable[[str], str]] = {"ascii": fold_to_ascii, "letters": keep_letters}
+
+
+def clean_target(text: str, config: DataConfig) -> str:
+    """What the model should write for normalised `text`."""
+    return _FOLDS.get(config.cleaning, str)(text)
+
+
 def clean_source(text: str, config: DataConfig) -> str:
     """What the model reads for normalised `text`, in training and in translation alike."""
-    return fold_to_ascii(text) if config.cleaning == "ascii" else text.replace("’", "'")
+    return clean_target(text, config).replace("’", "'")
 
 
 def clean(pairs: list[Pair], config: DataConfig) -> tuple[list[Pair], dict[str, int]]:
@@ -34,10 +51,7 @@ def clean(pairs: list[Pair], config: DataConfig) -> tuple[list[Pair], dict[str, 
     seen: set[Pair] = set()
     dropped: Counter[str] = Counter()
     for source, target in pairs:
-        pair = Pair(
-            clean_source(source, config),
-            fold_to_ascii(target) if config.cleaning == "ascii" else target,
-        )
+        pair = Pair(clean_source(source, config), clean_target(target, config))
         if reason := _fault(pair) or ("duplicate" if pair in seen else None):
             dropped[reason] += 1
             continue

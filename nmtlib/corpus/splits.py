@@ -81,7 +81,7 @@ def _split(corpus: Corpus, config: DataConfig) -> Splits:
     hashes = [source_hash(pair.source) for pair in pairs]
     # About 1,000 sentences a side. The share only falls as a corpus grows, so a sentence that
     # was trained on is never held out later.
-    percent = min(10, math.ceil(100_000 / max(1, len(set(hashes)))))
+    percent = min(10, math.ceil(100 * (config.held_out or 1000) / max(1, len(set(hashes)))))
     sides: dict[Side, list[Pair]] = {"train": [], "dev": [], "test": []}
     given: dict[Side, list[Pair] | None] = {"dev": corpus.dev, "test": corpus.test}
     taken = {source_hash(pair.source) for side in given.values() for pair in side or ()}
@@ -91,6 +91,8 @@ def _split(corpus: Corpus, config: DataConfig) -> Splits:
         else:
             side = side_of(hashed, percent)
             sides["train" if given.get(side) else side].append(pair)
+    for side in given if config.held_out else ():  # by hash, which keeps a source's pairs together
+        sides[side] = sorted(sides[side], key=lambda p: source_hash(p.source))[: config.held_out]
     sides |= {side: clean(own, config)[0] for side, own in given.items() if own}
     return Splits(_sample(sides["train"], config), sides["dev"], sides["test"], dropped, percent)
 

@@ -9,7 +9,7 @@ from nmtlib import records
 from nmtlib.config import Config
 from nmtlib.corpus.pairs import Corpus
 from nmtlib.errors import NmtError
-from nmtlib.presets import TUNED_RECIPE, Settings, make_config
+from nmtlib.presets import OUR_TRAINING, TUNED_RECIPE, Settings, make_config
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ _FULL_SIZE: Settings = {  # the widths that we assume for the report; `narrow` h
 }
 _plain_final = Experiment("final", settings={"training.patience": 2}, pairs=50_000)
 # Muon's cost is the same for any batch, and grows with the cube of the width: hence large batches.
-_OUR_TRAINING = {key: value for key, value in TUNED_RECIPE.items() if key.startswith("training.")}
-_final = _plain_final.but(_OUR_TRAINING | {"training.epochs": 6, "training.batch_size": 512})
+_final = _plain_final.but(OUR_TRAINING | {"training.epochs": 6, "training.batch_size": 512})
 _REPORT_A = {
     "baseline": Experiment("baseline"),
     "15k-unmasked": _narrow.but(_UNMASKED),
@@ -82,11 +81,18 @@ _REPORT_A = {
 }
 
 _attention = Experiment("attention", seeds=_THREE)
-_changed = _attention.but(against="attention")
+_HALF_WIDTH: Settings = {
+    "model.embedding_size": 64,
+    "model.encoder_units": 64,
+    "model.decoder_units": 128,
+    "model.attention_units": 64,
+}
+_small = _attention.but(_HALF_WIDTH, seeds=_THREE)
+_changed = _small.but(against="small")
 _constant = _changed.but({"training.decay": 0.0})
 _four_layers = _changed.but({"model.encoder_layers": 4, "model.decoder_layers": 4})
 _words = _changed.but({"tokenizer.kind": "words", "tokenizer.vocabulary_size": 100_000})
-_folded = _attention.but({"data.sample": "first", "data.cleaning": "ascii"})
+_folded = _small.but({"data.sample": "first", "data.cleaning": "ascii"})
 
 EXPERIMENTS = {
     **_REPORT_A,
@@ -114,6 +120,7 @@ EXPERIMENTS = {
     # Notebook 07: the final model, trained as the report trains it.
     "report-plain-final": _plain_final.but(protocol="report"),
     # Notebook 08: one change a row.
+    "small": _small,
     "short-sentences": _changed.but({"data.sample": "first"}),
     "two-layers": _changed.but({"model.encoder_layers": 2, "model.decoder_layers": 2}),
     "four-layers": _four_layers,

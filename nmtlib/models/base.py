@@ -14,6 +14,8 @@ Step = Callable[[Tensor, State], tuple[Tensor, State, Tensor]]
 
 
 class TranslationModel(keras.Model):
+    writes_padding = False  # if so, it has a fixed number of outputs, and must learn the spare ones
+
     def call(
         self, source: Tensor, previous: Tensor, training: bool = False
     ) -> tuple[Tensor, Tensor]:
@@ -36,9 +38,21 @@ class TranslationModel(keras.Model):
         """
         raise NotImplementedError
 
+    def make(self, kind: Any, name: str, inputs: int | None, *sizes: Any, **options: Any) -> Any:
+        """A built Keras layer, for vectors of `inputs` numbers."""
+        layer = kind(*sizes, name=name, dtype=self.dtype_policy, **options)
+        layer.supports_masking = True  # masks are passed by hand; this stops a false warning
+        layer.build((None, None, inputs))
+        return layer
+
     def named_weights(self) -> dict[str, keras.Variable]:
         """Weights under the names that saved models use: the layer's, then the weight's."""
         return {f"{layer.name}/{w.name}": w for layer in self.layers for w in layer.weights}
+
+
+def to_width(tokens: Tensor, width: int) -> Tensor:
+    """(batch, width): padded on the right, or cut."""
+    return ops.reshape(ops.pad(tokens, [[0, 0], [0, width]])[:, :width], (-1, width))
 
 
 def take_rows(tensors: Any, rows: Tensor) -> Any:

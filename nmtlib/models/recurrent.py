@@ -10,6 +10,7 @@ from nmtlib.models.lstm import LSTM
 from nmtlib.tokenization import PAD
 
 layers = keras.layers
+CELLS = {"lstm": LSTM, "gru": layers.GRU}
 
 
 class Encoded(NamedTuple):
@@ -26,7 +27,9 @@ class RecurrentModel(TranslationModel):
         self.config, self.sizes = config, sizes
         self.attends = config.attention != "none"
         self.feeds = self.attends and config.attention_position == "feeding"
-        self._make_layers()
+        self._make_embeddings()
+        self._make_encoder()
+        self._make_decoder()
         self.built = True
 
     def encode(self, source: Tensor, training: bool = False) -> Encoded:
@@ -130,65 +133,63 @@ class RecurrentModel(TranslationModel):
         table = ops.cast(self.target_embedding.embeddings, self.compute_dtype)
         return ops.matmul(projected, ops.transpose(table))
 
-    def _make_layers(self) -> None:
-        config, sizes, width = self.config, self.sizes, self.config.embedding_size
+    def _embedding(self, name: str, vocabulary: int) -> keras.layers.Embedding:
+        width = self.config.embedding_size
+        spread = keras.initializers.RandomNormal(stddev=width**-0.5)
+        return self.make(layers.Embedding, name, None, vocabulary, width, spread)
 
-        def make(kind: Any, name: str, inputs: int | None, *arguments: Any, **options: Any) -> Any:
-            layer = kind(*arguments, name=name, dtype=self.dtype_policy, **options)
-            layer.supports_masking = True  # masks are passed by hand; this stops a false warning
-            layer.build((None, None, inputs))
-            return layer
+    def _rnn(self, side: str, name: str, inputs: int, units: int, **options: Any) -> Any:
+        config = self.config
+        constraint = (
+            keras.constraints.MaxNorm(config.max_norm)
+            if config.constraint == "max_norm"
+            else keras.constraints.UnitNorm()
+        )
+        for weights, option in (("input", "kernel"), ("recurrent", "recurrent")):
+            if f"{side}_{weights}" in config.constrained:
+                options[f"{option}_constraint"] = constraint
+        options |= {"return_sequences": True, "return_state": True}
+        return self.make(CELLS[config.cell], f"{side}_{name}", inputs, units, **options)
 
-        def embedding(name: str, vocabulary: int) -> keras.layers.Embedding:
-            spread = keras.initializers.RandomNormal(stddev=width**-0.5)
-            return make(layers.Embedding, name, None, vocabulary, width, spread)
-
-        def rnn(side: str, name: str, inputs: int, units: int, **options: Any) -> keras.layers.RNN:
-            constraint = (
-                keras.constraints.MaxNorm(config.max_norm)
-                if config.constraint == "max_norm"
-                else keras.constraints.UnitNorm()
-            )
-            for weights, option in (("input", "kernel"), ("recurrent", "recurrent")):
-                if f"{side}_{weights}" in config.constrained:
-                    options[f"{option}_constraint"] = constraint
-            kind = LSTM if config.cell == "lstm" else layers.GRU
-            options |= {"return_sequences": True, "return_state": True}
-            return make(kind, f"{side}_{name}", inputs, units, **options)
-
-        self.source_embedding = embedding("source_embedding", sizes.source_vocabulary)
+    def _make_embeddings(self) -> None:
+        config, sizes = self.config, self.sizes
+        self.source_embedding = self._embedding("source_embedding", sizes.source_vocabulary)
         if config.tie_embeddings and sizes.joint_vocabulary:
             self.target_embedding = self.source_embedding
         elif config.teacher_forcing or config.tie_embeddings:
-            self.target_embedding = embedding("target_embedding", sizes.target_vocabulary)
+            self.target_embedding = self._embedding("target_embedding", sizes.target_vocabulary)
 
-        directions = ["forward", "backward"][: 1 + config.bidirectional]
-        memory, units = config.encoder_units * len(directions), config.decoder_units
+    def _make_encoder(self) -> None:
+        config = self.config
         self.encoder = [
             [
-                rnn(
+                self._rnn(
                     "encoder",
                     f"{depth}_{direction}",
-                    memory if depth else width,
+                    config.memory if depth else config.embedding_size,
                     config.encoder_units,
                     go_backwards=direction == "backward",
                     zero_output_for_mask=True,
                     dropout=config.encoder_input_dropout,
                     recurrent_dropout=config.encoder_recurrent_dropout,
                 )
-                for direction in directions
+                for direction in ["forward", "backward"][: 1 + config.bidirectional]
             ]
             for depth in range(config.encoder_layers)
         ]
+
+    def _make_decoder(self) -> None:
+        config, width = self.config, self.config.embedding_size
+        memory, units = config.memory, config.decoder_units
         state_parts = ["output", "cell"] if config.cell == "lstm" else ["output"]
         self.bridge = [
-            make(layers.Dense, f"bridge_{part}", memory, units, "tanh")
+            self.make(layers.Dense, f"bridge_{part}", memory, units, "tanh")
             for part in state_parts
-            if memory != units
+            if memory != units or config.encoder == "bert"
         ]
         inputs = (width if config.teacher_forcing else memory) + memory * self.feeds
         self.decoder = [
-            rnn("decoder", str(depth), units if depth else inputs, units)
+            self._rnn("decoder", str(depth), units if depth else inputs, units)
             for depth in range(config.decoder_layers)
         ]
         named = {"name": "attention", "dtype": self.dtype_policy}
@@ -198,9 +199,10 @@ class RecurrentModel(TranslationModel):
             self.attention = LuongAttention(units, memory, config.attention == "general", **named)
         features = units + memory * self.attends
         if config.tie_embeddings:
-            self.projection = make(layers.Dense, "readout", features, width)
+            self.projection = self.make(layers.Dense, "readout", features, width)
         else:
-            self.projection = make(layers.Dense, "softmax", features, sizes.target_vocabulary)
+            vocabulary = self.sizes.target_vocabulary
+            self.projection = self.make(layers.Dense, "softmax", features, vocabulary)
 
         self.embedding_dropout, self.encoder_dropout, self.output_dropout = (
             layers.Dropout(getattr(config, name), name=name, dtype=self.dtype_policy)

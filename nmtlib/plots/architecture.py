@@ -9,7 +9,7 @@ from nmtlib.plots.style import PALETTE, finish, new_figure
 def architecture(config: RecurrentConfig, title: str, corpus: str = "") -> Figure:
     """The encoder on the left and the decoder on the right; data flows upwards."""
     cell, attends = config.cell.upper(), config.attention != "none"
-    memory = config.encoder_units * (1 + config.bidirectional)
+    memory = config.memory
 
     def stack(layers: int, name: str) -> str:
         return f"{layers} × {name}" if layers > 1 else name
@@ -18,9 +18,11 @@ def architecture(config: RecurrentConfig, title: str, corpus: str = "") -> Figur
         return f", dropout {rate:g}" if rate else ""
 
     embedding = f"embedding{dropout(config.embedding_dropout)}"
-    encoder = stack(
-        config.encoder_layers, f"bidirectional {cell}" if config.bidirectional else cell
-    )
+    bert = config.encoder == "bert"
+    reader = "BERT layer" if bert else f"bidirectional {cell}" if config.bidirectional else cell
+    encoder = stack(config.encoder_layers, reader)
+    read = f"{'embedding' if bert else embedding}\n(batch, source, "
+    read += f"{memory if bert else config.embedding_size})"
     if any(weights.startswith("encoder") for weights in config.constrained):
         bound = f"max norm {config.max_norm:g}" if config.constraint == "max_norm" else "unit norm"
         encoder += f",\n{bound}"
@@ -29,7 +31,7 @@ def architecture(config: RecurrentConfig, title: str, corpus: str = "") -> Figur
     # name: column, row, text, colour
     boxes: dict[str, tuple[float, float, str, int | None]] = {
         "source": (0, 0, "source tokens\n(batch, source)", None),
-        "embed": (0, 1, f"{embedding}\n(batch, source, {config.embedding_size})", 1),
+        "embed": (0, 1, read, 1),
         "encoder": (0, 2, f"encoder: {encoder}\n(batch, source, {memory})", 0),
         "decoder": (1, 2, f"decoder: {decoder}", 0),
         "softmax": (1, 3 + attends, softmax, 2),
@@ -37,7 +39,7 @@ def architecture(config: RecurrentConfig, title: str, corpus: str = "") -> Figur
     arrows = [
         ("source", "embed", ""),
         ("embed", "encoder", ""),
-        ("encoder", "decoder", "last state"),
+        ("encoder", "decoder", "context vector" if bert else "last state"),
     ]
     if config.teacher_forcing:
         boxes["previous"] = (1, 0, "previous target tokens\n(batch, target)", None)

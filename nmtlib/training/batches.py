@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nmtlib.config import Config
 from nmtlib.corpus.pairs import Pair
 from nmtlib.tokenization import BOS, EOS, PAD, Tokenizer, Tokenizers
 from nmtlib.training.packing import pack, row_widths
@@ -69,6 +70,7 @@ class Batches:
         seed: int = 0,
         batch_tokens: int | None = None,
         attention_units: int = 1,
+        max_batch_tokens: int = MAX_BATCH_TOKENS,
     ) -> None:
         self.sources = Sentences.encode([pair.source for pair in pairs], tokenizers.source)
         self.targets = Sentences.encode([pair.target for pair in pairs], tokenizers.target)
@@ -87,8 +89,23 @@ class Batches:
             for members in group_by_length(lengths, self.kept, max_shapes, batch_size):
                 widths = lengths[members].max(axis=0)
                 affordable = MAX_ATTENTION_VALUES // (attention_units * widths.prod())
-                rows = min(batch_size, MAX_BATCH_TOKENS // widths.max(), affordable)
+                rows = min(batch_size, max_batch_tokens // widths.max(), affordable)
                 self._add_bucket(members, rows, widths)
+
+    @classmethod
+    def for_run(
+        cls, pairs: list[Pair], tokenizers: Tokenizers, config: Config, shapes: int, dev: bool
+    ) -> Batches:
+        """Batches as the model of `config` needs them. Those of the dev side have no seed."""
+        model, training = config.model, config.training
+        bounds = {}
+        if model.architecture == "positionwise":  # it pads every row alike, and is small
+            shapes, bounds["max_batch_tokens"] = 1, 4 * MAX_BATCH_TOKENS
+        elif model.architecture == "recurrent" and model.attention == "bahdanau":
+            bounds["attention_units"] = model.attention_units
+        rows, seed = (128, 0) if dev else (training.batch_size, training.seed)
+        limit, packed = config.token_limit, training.batch_tokens
+        return cls(pairs, tokenizers, rows, shapes, limit, seed, packed, **bounds)
 
     def _add_bucket(self, members: np.ndarray, rows: int, widths: np.ndarray) -> None:
         batches = math.ceil(len(members) / max(1, rows))

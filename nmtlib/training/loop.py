@@ -16,6 +16,7 @@ from nmtlib.config import TrainingConfig
 from nmtlib.errors import DivergedError
 from nmtlib.log import log
 from nmtlib.models.base import TranslationModel
+from nmtlib.models.bert import BertModel
 from nmtlib.training.averaging import Averager
 from nmtlib.training.batches import Batches
 from nmtlib.training.history import History
@@ -31,7 +32,9 @@ def shape_budget() -> int:
 
 
 def compile_objective(model: TranslationModel, config: TrainingConfig, precision: str) -> Objective:
-    objective = Objective(model, config.label_smoothing)
+    if isinstance(model, BertModel) and not config.bert_rate:
+        model.freeze_encoder()
+    objective = Objective(model, config.label_smoothing, config.shift_labels)
     optimizer = Optimizer(config, model.named_weights(), precision)
     optimizer.build(objective.trainable_variables)
     # On TensorFlow, XLA would compile once for each batch shape, and it rules out cuDNN.
@@ -144,6 +147,8 @@ class _Supervisor(keras.callbacks.Callback):
             "dev_accuracy": totals["correct"] / totals["tokens"],
             "seconds": round(self.history.seconds, 1),
         }
+        if self.model.model.writes_padding:
+            row["dev_padded_accuracy"] = totals["learned_correct"] / totals["learned"]
         self.history.epochs.append(row)
         self.after_epoch()
         self.epoch_end_seconds = time.monotonic() - began

@@ -1,11 +1,11 @@
-"""Cross-entropy and accuracy in which padding never counts."""
+"""Cross-entropy and accuracy. What is reported never counts padding, unless its name says so."""
 
 from typing import Any
 
 from nmtlib import backend
 from nmtlib.backend import Tensor, keras, ops
-from nmtlib.models.base import TranslationModel
-from nmtlib.tokenization import PAD
+from nmtlib.models.base import TranslationModel, to_width
+from nmtlib.tokenization import BOS, EOS, PAD
 
 
 @backend.fuse
@@ -33,11 +33,17 @@ def _error(
 
 
 def masked_totals(
-    logits: Tensor, labels: Tensor, label_smoothing: float = 0.0
+    logits: Tensor, labels: Tensor, label_smoothing: float = 0.0, writes_padding: bool = False
 ) -> dict[str, Tensor]:
-    """Sums over the real tokens. logits: (..., vocabulary); labels: (...)."""
+    """Sums over the real tokens. logits: (..., vocabulary); labels: (...).
+
+    A model that `writes_padding` does so by repeating the end token, and learns those positions.
+    """
+    real = ops.cast(ops.reshape(labels, (-1,)) != PAD, "float32")  # (positions,)
+    if writes_padding:  # but not in a row without labels, which only fills its batch
+        labels = ops.where((labels == PAD) & (labels[:, :1] != PAD), EOS, labels)
     logits, labels = ops.reshape(logits, (-1, logits.shape[-1])), ops.reshape(labels, (-1,))
-    real = ops.cast(labels != PAD, "float32")  # (positions,)
+    learned = ops.cast(labels != PAD, "float32")
     log_total, chosen, mean, correct = _scores(ops.stop_gradient(logits), labels)
     loss = log_total - chosen  # -log p(label)
 
@@ -46,34 +52,43 @@ def masked_totals(
     @ops.custom_gradient
     def smoothed(logits: Tensor) -> tuple[Tensor, Any]:
         def gradient(upstream: Tensor) -> Tensor:
-            return _error(logits, labels, log_total, upstream * real, label_smoothing)
+            return _error(logits, labels, log_total, upstream * learned, label_smoothing)
 
-        return ops.sum((loss + label_smoothing * (chosen - mean)) * real), gradient
+        return ops.sum((loss + label_smoothing * (chosen - mean)) * learned), gradient
 
     return {
         "tokens": ops.sum(real),
         "loss": ops.sum(loss * real),
         "smoothed": smoothed(logits),
         "correct": ops.sum(correct * real),
+        "learned": ops.sum(learned),
+        "learned_correct": ops.sum(correct * learned),
     }
 
 
 class Objective(keras.Model):
     """A translation model as `fit` sees it: a batch goes in, and a loss comes out."""
 
-    def __init__(self, model: TranslationModel, label_smoothing: float = 0.0) -> None:
+    def __init__(
+        self, model: TranslationModel, label_smoothing: float = 0.0, shift_labels: bool = True
+    ) -> None:
         super().__init__(name="objective", dtype="float32")
-        self.model, self.label_smoothing = model, label_smoothing
+        self.model, self.label_smoothing, self.shift_labels = model, label_smoothing, shift_labels
         self.cross_entropy = keras.metrics.Mean(name="cross_entropy")
         self.accuracy = keras.metrics.Mean(name="accuracy")
         self.built = True
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        logits, _ = self.model(batch["source"], batch["previous"], training=training)
-        return masked_totals(logits, batch["labels"], self.label_smoothing)
+        previous, labels = batch["previous"], batch["labels"]
+        if not self.shift_labels:  # report E's fault; the start tokens stay, to mark the sentences
+            previous = ops.where(previous == BOS, BOS, labels)
+        logits, _ = self.model(batch["source"], previous, training=training)
+        if self.model.writes_padding:
+            labels = to_width(labels, logits.shape[1])
+        return masked_totals(logits, labels, self.label_smoothing, self.model.writes_padding)
 
     def compute_loss(self, x: Any, y: Any, y_pred: Any, *unused: Any, **also_unused: Any) -> Tensor:
-        return y_pred["smoothed"] / y_pred["tokens"]
+        return y_pred["smoothed"] / y_pred["learned"]
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         tokens = y_pred["tokens"]  # each batch weighs as much as it has real tokens

@@ -1,4 +1,4 @@
-"""Adam and Muon, on a schedule that warms up, holds, and decays to zero."""
+"""Adam, Muon, RMSprop and SGD, on a schedule that warms up, holds, and decays to zero."""
 
 from typing import Any
 
@@ -6,13 +6,18 @@ from nmtlib import backend
 from nmtlib.backend import Tensor, keras, ops
 from nmtlib.config import TrainingConfig
 
-ADAM_BETAS, ADAM_EPSILON = (0.9, 0.999), 1e-7
+EPSILON, RMSPROP_RHO = 1e-7, 0.9
 MUON_MOMENTUM, NEWTON_SCHULZ_STEPS = 0.9, 4
+_SLOTS = {"adam": ["mean", "square"], "muon": ["mean"], "rmsprop": ["square"], "sgd": []}
 
 
 def is_hidden_matrix(name: str, shape: tuple[int, ...]) -> bool:
-    """Muon suits maps between hidden layers, not vectors or tables with a row for each token."""
-    return len(shape) == 2 and min(shape) > 1 and not any(n in name for n in ("embed", "softmax"))
+    """Muon suits maps between hidden layers, not vectors or tables with a row for each token.
+
+    On BERT's large matrices it would cost a CPU several times the rest of a step.
+    """
+    excluded = any(part in name for part in ("embed", "softmax", "bert"))
+    return len(shape) == 2 and min(shape) > 1 and not excluded
 
 
 def orthogonalize(matrix: Tensor) -> Tensor:
@@ -29,14 +34,22 @@ def orthogonalize(matrix: Tensor) -> Tensor:
 
 @backend.fuse
 def _adam(
-    weight: Any, mean: Any, square: Any, gradient: Tensor, rate: Tensor, keep: Tensor
+    weight: Any, mean: Any, square: Any, gradient: Tensor, rate: Tensor, keep: Tensor, betas: Any
 ) -> None:
     gradient = ops.cast(gradient, "float32")
-    new_mean = mean + (1 - ADAM_BETAS[0]) * (gradient - mean)
-    new_square = square + (1 - ADAM_BETAS[1]) * (gradient * gradient - square)
-    weight.assign(keep * weight - rate * new_mean / (ops.sqrt(new_square) + ADAM_EPSILON))
+    new_mean = mean + (1 - betas[0]) * (gradient - mean)
+    new_square = square + (1 - betas[1]) * (gradient * gradient - square)
+    weight.assign(keep * weight - rate * new_mean / (ops.sqrt(new_square) + EPSILON))
     mean.assign(new_mean)
     square.assign(new_square)
+
+
+@backend.fuse
+def _rms_scaled(square: Any, gradient: Tensor) -> Tensor:
+    gradient = ops.cast(gradient, "float32")
+    new_square = square + (1 - RMSPROP_RHO) * (gradient * gradient - square)
+    square.assign(new_square)
+    return gradient * ops.rsqrt(new_square + EPSILON)
 
 
 @backend.fuse
@@ -67,12 +80,16 @@ class Optimizer(keras.optimizers.Optimizer):
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
-        self._slots = []
+        self._slots, self._rules, self._shares = [], [], []
         self._named_state = {"iterations": self._iterations}
         for variable in variables:
             name = self._names[id(variable)]
-            muon = self.settings.optimizer == "muon" and is_hidden_matrix(name, variable.shape)
-            slots = ["mean"] if muon else ["mean", "square"]
+            rule = self.settings.optimizer
+            if rule == "muon" and not is_hidden_matrix(name, variable.shape):
+                rule = "adam"
+            self._rules.append(rule)
+            self._shares.append(self.settings.bert_rate if name.startswith("bert") else 1.0)
+            slots = _SLOTS[rule]
             self._slots.append([self.add_variable_from_reference(variable, slot) for slot in slots])
             self._named_state |= zip([f"{name}/{s}" for s in slots], self._slots[-1], strict=True)
 
@@ -89,16 +106,21 @@ class Optimizer(keras.optimizers.Optimizer):
         return ops.clip(left, 0.0, share)
 
     def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        step = ops.cast(self.iterations + 1, "float32")
-        rate = learning_rate * self.schedule(step)
+        index, step = self._get_variable_index(variable), ops.cast(self.iterations + 1, "float32")
+        rate = learning_rate * self.schedule(step) * self._shares[index]
         keep = 1 - rate * self.settings.weight_decay * (len(variable.shape) == 2)
         weight, gradient = backend.raw(variable), backend.plain_gradient(gradient, variable.shape)
-        slots = [backend.raw(slot) for slot in self._slots[self._get_variable_index(variable)]]
-        if len(slots) == 1:
-            # Not fused: XLA's matrix products are slower on a CPU than TensorFlow's own.
-            update = orthogonalize(_momentum(*slots, gradient, self.precision))
-            # This scale gives the update about the size of Adam's, so one rate serves both.
-            _descend(weight, update, rate * 0.3 * max(weight.shape) ** 0.5, keep)
-        else:
-            first, second = (1 - ops.power(beta, step) for beta in ADAM_BETAS)
-            _adam(weight, *slots, gradient, rate * ops.sqrt(second) / first, keep)
+        slots, betas = [backend.raw(slot) for slot in self._slots[index]], self.settings.adam_betas
+        match self._rules[index]:
+            case "muon":
+                # Not fused: XLA's matrix products are slower on a CPU than TensorFlow's own.
+                update = orthogonalize(_momentum(*slots, gradient, self.precision))
+                # This scale gives the update about the size of Adam's, so one rate serves both.
+                _descend(weight, update, rate * 0.3 * max(weight.shape) ** 0.5, keep)
+            case "adam":
+                first, second = (1 - ops.power(beta, step) for beta in betas)
+                _adam(weight, *slots, gradient, rate * ops.sqrt(second) / first, keep, betas)
+            case "rmsprop":
+                _descend(weight, _rms_scaled(*slots, gradient), rate, keep)
+            case "sgd":
+                _descend(weight, gradient, rate, keep)

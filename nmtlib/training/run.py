@@ -119,6 +119,7 @@ def _train_into(
     from nmtlib import backend
     from nmtlib.models import build_model
     from nmtlib.models.transformer import Transformer
+    from nmtlib.training import distilbert
     from nmtlib.training.averaging import Averager
     from nmtlib.training.checkpoint import load_checkpoint, save_checkpoint
     from nmtlib.training.first_weights import give_head_start
@@ -131,13 +132,14 @@ def _train_into(
         splits = replace(splits, train=train, dev=held_out)
     seen = splits.train + (splits.dev + splits.test if config.tokenizer.fit_on == "all" else [])
     tokenizers = saved.tokenizers() if resuming else fit_tokenizers(seen, config.tokenizer)
-    shapes, limit = shape_budget(), config.data.max_tokens
-    rows, packed = settings.batch_size, settings.batch_tokens
-    units = config.get("model.attention_units") if config.model.attention == "bahdanau" else 1
-    batches = Batches(splits.train, tokenizers, rows, shapes, limit, settings.seed, packed, units)
-    dev = Batches(splits.dev, tokenizers, 128, shapes // 3, limit, 0, packed, units)
+    if (pretrained := config.model.pretrained) and not resuming:
+        tokenizers = tokenizers._replace(source=distilbert.tokenizer(pretrained))
+    shapes, limit = shape_budget(), config.token_limit
+    batches = Batches.for_run(splits.train, tokenizers, config, shapes, dev=False)
+    dev = Batches.for_run(splits.dev, tokenizers, config, shapes // 3, dev=True)
     if not len(batches) or not len(dev):
-        raise NmtError(f"the pairs of {corpus.name} are longer than data.max_tokens={limit}")
+        bound = "data.max_tokens=" if limit == config.data.max_tokens else "this model's "
+        raise NmtError(f"the pairs of {corpus.name} are longer than {bound}{limit}")
     over_limit = len(splits.train) - len(batches.kept)
 
     description = Description.of(
@@ -149,7 +151,7 @@ def _train_into(
     )
     precision = settings.precision
     if precision == "auto":
-        precision = backend.choose_precision(config.model.architecture == "recurrent")  # type: ignore[assignment]
+        precision = backend.choose_precision(config.model.architecture != "transformer")  # type: ignore[assignment]
     backend.keras.utils.set_random_seed(settings.seed)
     model = build_model(config.model, description.sizes, precision)
     objective = compile_objective(model, settings, precision)
@@ -168,6 +170,8 @@ def _train_into(
         log.info(f"Resuming after epoch {len(history.epochs)}.")
     elif isinstance(model, Transformer):
         give_head_start(model, batches)
+    elif pretrained:
+        distilbert.load_into(model, pretrained)
     saved.record_file.unlink(missing_ok=True)
     saved.write_setup(description, tokenizers, trained_on)
     if lexicon:

@@ -18,7 +18,7 @@ from nmtlib.log import log
 from nmtlib.translation.folder import ModelFolder
 
 # Raise one when a change alters what a config and a corpus train to.
-TRAINING_VERSIONS = {"recurrent": 1, "transformer": 3}
+TRAINING_VERSIONS = {"recurrent": 1, "transformer": 3, "positionwise": 1}
 _LOCK = ".lock"
 
 

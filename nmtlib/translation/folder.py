@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,10 +14,21 @@ from nmtlib.corpus.pairs import Corpus
 from nmtlib.errors import NmtError
 from nmtlib.files import replacing_by_name, write_atomically
 from nmtlib.protection.lexicon import Lexicon
-from nmtlib.tokenization import TOKENIZERS, Tokenizers
+from nmtlib.tokenization import (
+    SubwordTokenizer,
+    Tokenizer,
+    Tokenizers,
+    WordPieceTokenizer,
+    WordTokenizer,
+)
 
 FORMAT = 1
-_TOKENIZER_FILES = {"subwords": ["subwords.model"], "words": ["source.words", "target.words"]}
+_TOKENIZER_FILES = {"subwords": ["subwords.model"] * 2, "words": ["source.words", "target.words"]}
+_READERS: dict[str, Callable[[bytes], Tokenizer]] = {
+    ".model": SubwordTokenizer,
+    ".words": WordTokenizer,
+    ".wordpieces": WordPieceTokenizer,
+}
 
 
 def write_tensors(path: Path, tensors: dict[str, np.ndarray], notes: dict[str, str]) -> None:
@@ -68,8 +80,14 @@ class Description(Section):
         )
 
     @property
+    def tokenizer_files(self) -> list[str]:
+        """The source's and the target's, which may be one."""
+        source, target = _TOKENIZER_FILES[self.config.tokenizer.kind]
+        return ["source.wordpieces" if self.config.model.pretrained else source, target]
+
+    @property
     def sizes(self) -> Sizes:
-        joint = self.config.tokenizer.kind == "subwords"
+        joint = len(set(self.tokenizer_files)) == 1
         return Sizes(self.source_vocabulary, self.target_vocabulary, joint, self.longest_source)
 
 
@@ -96,14 +114,13 @@ class ModelFolder:
 
     def tokenizers(self) -> Tokenizers:
         description = self.description()
-        kind, loaded = description.config.tokenizer.kind, []
-        for name, expected in zip(
-            _TOKENIZER_FILES[kind], description.tokenizer_hashes, strict=False
-        ):
+        hashes = dict(zip(description.tokenizer_files, description.tokenizer_hashes, strict=False))
+        loaded = []
+        for name, expected in hashes.items():
             content = self._bytes(self.path / name)
             if _digest(content) != expected:
                 raise NmtError(f"{self.path / name} is not the tokenizer of this model")
-            loaded.append(TOKENIZERS[kind](content))
+            loaded.append(_READERS[Path(name).suffix](content))
         return Tokenizers(loaded[0], loaded[-1])
 
     def weights(self) -> dict[str, np.ndarray]:
@@ -123,8 +140,9 @@ class ModelFolder:
     ) -> None:
         """All that is known before training. config.json comes first, and claims the folder."""
         write_atomically(self.description_file, description.model_dump_json(indent=1))
-        names = _TOKENIZER_FILES[description.config.tokenizer.kind]
-        for name, tokenizer in zip(names, tokenizers, strict=False):
+        for name, tokenizer in dict(
+            zip(description.tokenizer_files, tokenizers, strict=True)
+        ).items():
             write_atomically(self.path / name, tokenizer.to_bytes())
         write_tensors(self.sources_file, {"hashes": sources}, {})
 

@@ -10,7 +10,7 @@ from nmtlib import backend
 from nmtlib.backend import Tensor, ops
 from nmtlib.decoding import beam_search
 from nmtlib.models import build_model
-from nmtlib.models.base import assign_variables
+from nmtlib.models.base import State, Step, assign_variables
 from nmtlib.numerics import length_limit
 from nmtlib.tokenization import BOS, EOS, PAD
 from nmtlib.translation.folder import Description
@@ -46,11 +46,14 @@ class KerasEngine:
                 )
         return results
 
+    def start(self, source: Tensor, beam: int, longest: Tensor) -> tuple[Step, State]:
+        return self.model.start(source, beam, longest)
+
     def _compiled(self, beam: int, length_penalty: float) -> Callable[..., Any]:
         def search(source: Tensor) -> Any:
             limits = length_limit(ops.sum(ops.cast(source != PAD, "int32"), axis=1))
             longest = length_limit(ops.shape(source)[1])
-            step, state = self.model.start(source, beam, longest)
+            step, state = self.start(source, beam, longest)
             return beam_search(step, state, limits, longest, beam, length_penalty)
 
         if (beam, length_penalty) not in self._searches:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nmtlib.config import MAX_BEAM
-from nmtlib.corpus.cleaning import clean_source, fold_to_ascii, normalize
+from nmtlib.corpus.cleaning import clean_source, clean_target, normalize
 from nmtlib.errors import NmtError
 from nmtlib.log import log
 from nmtlib.protection.masking import Masked, mask, misplaced_marks
@@ -132,6 +132,10 @@ class Translator:
             found = self._find([run for line in lines for run in line.runs], search)
             yield from (line.translations(found, count, self.tokenizers) for line in lines)
 
+    def source_ids(self, text: str) -> list[int]:
+        """What the model reads for one sentence, without the end token."""
+        return self.tokenizers.source.encode(self._mask(" ".join(self._sentences(text))).text)
+
     @property
     def attention_shape(self) -> tuple[int, int]:
         """How many layers attend to the source, and how many heads each has."""
@@ -161,15 +165,15 @@ class Translator:
         sentence = self._mask(" ".join(self._sentences(text)))
         source = self.tokenizers.source.encode(sentence.text)
         model = self.config.model
-        limit = self.config.data.max_tokens if model.masking else self.description.longest_source
+        limit = self.config.token_limit if model.masking else self.description.longest_source
         if not 0 < len(source) < limit:
             raise NmtError(f"attention is shown for 1 to {limit - 1} tokens, not {len(source)}")
         if translation is None:
             (ranked,) = self._find([tuple(source)], self._search()).values()
             target = list(ranked[0].ids)
         else:
-            fold = fold_to_ascii if self.config.data.cleaning == "ascii" else normalize
-            target = self.tokenizers.target.encode(sentence.mask_translation(fold(translation)))
+            cleaned = clean_target(normalize(translation), self.config.data)
+            target = self.tokenizers.target.encode(sentence.mask_translation(cleaned))
             if len(target) > 4 * limit:
                 raise NmtError(f"the translation is over the limit of {4 * limit} tokens")
         logits, weights = self.keras.look(source, target)

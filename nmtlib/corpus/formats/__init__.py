@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from nmtlib.corpus.formats.columns import to_corpus
 from nmtlib.corpus.formats.headers import header_columns
 from nmtlib.corpus.formats.table import Table, filled_rows, with_header
 from nmtlib.corpus.pairs import Corpus
-from nmtlib.corpus.starter import starter_corpus
 from nmtlib.errors import NmtError
 from nmtlib.files import content_suffix, read_aligned_lines
 
@@ -52,7 +50,10 @@ def read_aligned(source_file: Path, target_file: Path, reading: Reading) -> Corp
     return to_corpus(Table(headings, rows, ([0], [1])), reading.columns, source_file.name)
 
 
-def read_starter(reading: Reading) -> Corpus:
-    corpus = starter_corpus()
-    table = Table(["en", "de"], enumerate(map(list, corpus.pairs), 1), ([0], [1]))
-    return replace(to_corpus(table, reading.columns, corpus.name), synthetic=True)
+def with_columns(
+    corpus: Corpus, languages: tuple[str, str], columns: Sequence[str] | str | None
+) -> Corpus:
+    """A corpus of known languages, turned round if `columns` names them the other way."""
+    table = Table(list(languages), [(1, ["first", "second"])], ([0], [1]))
+    (chosen,) = to_corpus(table, columns, corpus.name).pairs
+    return corpus if chosen.source == "first" else corpus.reversed()
