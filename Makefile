@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lab lint notebooks gpu-check
+.PHONY: run test lab lint notebooks site gpu-check
 
 run: $(VENV)/installed  ## train a small attention model, translate, and draw a heatmap
 	@$(BIN)/papermill notebooks/04_attention.ipynb out.ipynb -p epochs 4 \
@@ -22,6 +22,10 @@ lint: $(VENV)/installed  ## check style, types and the order of imports
 
 notebooks: $(VENV)/installed  ## execute the notebooks in place, ready to commit
 	$(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb
+
+site: $(VENV)/installed  ## build site/index.html from the docs and notebooks; FROM=executed for your own
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[site]"
+	$(BIN)/python tools/build_site.py site $(FROM)
 
 gpu-check: $(VENV)/installed  ## install the CUDA libraries, then compare the GPU with the CPU
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[gpu]"

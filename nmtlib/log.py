@@ -7,7 +7,8 @@ import sys
 class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Jupyter paints standard error red, which would make progress look like failure.
-        stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+        in_jupyter = type(sys.stdout).__module__.startswith("ipykernel")
+        stream = sys.stdout if in_jupyter else sys.stderr
         print(record.getMessage(), file=stream, flush=True)
 
 

@@ -4,13 +4,10 @@ import gc
 import io
 import os
 import sys
-from pathlib import Path
-from typing import Annotated
 
 import typer
-from typer import Argument
 
-from nmtlib.cli import inspecting, scoring, training, translating
+from nmtlib.cli import inspecting, scoring, teaching, training, translating
 from nmtlib.errors import DivergedError, NmtError
 
 app = typer.Typer(
@@ -20,20 +17,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-def notebooks(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:
-    """Copy the notebooks out of the package."""
-    import shutil
-
-    from nmtlib.paths import bundled
-
-    originals = sorted(bundled("notebooks").glob("*.ipynb"))
-    if taken := [file.name for file in originals if (folder / file.name).exists()]:
-        raise NmtError(f"{folder} already holds {taken[0]}; name another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    for original in originals:
-        print(shutil.copyfile(original, folder / original.name))
 
 
 for command in (
@@ -46,7 +29,8 @@ for command in (
     inspecting.inspect,
     translating.export,
     training.reproduce,
-    notebooks,
+    teaching.notebooks,
+    teaching.rerun,
     training.gpu_check,
 ):
     app.command()(command)

@@ -1,5 +1,6 @@
 """What several commands share."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -43,3 +44,12 @@ def check_output(file: Path | None) -> None:
 
 def print_json(values: dict[str, Any]) -> None:
     print(json.dumps(values, indent=1, ensure_ascii=False))
+
+
+def parse_assignment(assignment: str) -> tuple[str, Any]:
+    key, equals, value = assignment.partition("=")
+    if not equals:
+        raise NmtError(f"--set takes KEY=VALUE, not {assignment!r}")
+    with contextlib.suppress(ValueError):
+        return key.strip(), json.loads(value)
+    return key.strip(), value.strip()

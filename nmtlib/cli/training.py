@@ -1,10 +1,8 @@
 """Commands that train."""
 
-import contextlib
-import json
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -37,6 +35,10 @@ def train(
     monolingual: Annotated[
         Path | None, Option(help="Sentences in the target language, one a line, to back-translate.")
     ] = None,
+    devices: Annotated[
+        str | None,
+        Option(help="all, for every GPU; or N/COUNT@HOST:PORT on each of several hosts."),
+    ] = None,
     columns: options.Columns = None,
     reverse: options.Reverse = False,
     sheet: options.Sheet = None,
@@ -46,15 +48,20 @@ def train(
 ) -> None:
     """Train a model. The same command again resumes it."""
     from nmtlib.files import read_lines
+    from nmtlib.training import processes
     from nmtlib.training.run import config_by_steps
     from nmtlib.training.run_folder import check_usable
 
     if epochs is not None and minutes is not None:
         raise NmtError("give --epochs or --minutes, not both")
-    settings = dict(map(_parse_assignment, assignments or []))
+    settings = dict(map(options.parse_assignment, assignments or []))
     given = {"pairs": pairs, "epochs": epochs, "minutes": minutes, "seed": seed}
     if repeat and (preset or protocol != "sound" or set(given.values()) != {None}):
         raise NmtError("--repeat takes every setting from its run; change one with --set")
+    if devices and devices != "all" and monolingual:
+        raise NmtError("--monolingual works on one host only")
+    if devices:
+        processes.join(devices)
     if repeat:
         config = config_by_steps(repeat).override(settings)
     else:  # even where it is then planned, so that a mistake shows before the corpus is read
@@ -78,7 +85,7 @@ def train(
         started = time.monotonic()  # each model has the whole budget
     if not (preset or repeat):
         config = nmtlib.plan(loaded, protocol, **given, settings=settings, folder=output)
-    nmtlib.train(loaded, config, output, started=started)
+    nmtlib.train(loaded, config, output, started=started, devices=devices)
     print(output)
 
 
@@ -102,12 +109,3 @@ def gpu_check() -> None:
 
     if not check_gpu():
         raise typer.Exit(1)
-
-
-def _parse_assignment(assignment: str) -> tuple[str, Any]:
-    key, equals, value = assignment.partition("=")
-    if not equals:
-        raise NmtError(f"--set takes KEY=VALUE, not {assignment!r}")
-    with contextlib.suppress(ValueError):
-        return key.strip(), json.loads(value)
-    return key.strip(), value.strip()

@@ -141,6 +141,16 @@ class Batches:
         }
 
 
+def share_of(batch: Batch, devices: int, process: int, processes: int) -> Batch:
+    """One process's rows, once rows without labels have made the batch divide among the devices."""
+    spare = -len(batch["labels"]) % devices
+    filled = {
+        name: np.pad(array, [(0, spare), (0, 0)], "constant" if name == "labels" else "edge")
+        for name, array in batch.items()
+    }
+    return {name: np.split(array, processes)[process] for name, array in filled.items()}
+
+
 def shift_right(labels: np.ndarray) -> np.ndarray:
     """What the decoder reads in order to predict each label: the label before it."""
     previous = np.roll(labels, 1, axis=1)

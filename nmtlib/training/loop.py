@@ -4,21 +4,21 @@ import math
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from nmtlib import backend
-from nmtlib.backend import keras
+from nmtlib.backend import devices, keras
 from nmtlib.config import TrainingConfig
 from nmtlib.errors import DivergedError
 from nmtlib.log import log
 from nmtlib.models.base import TranslationModel
 from nmtlib.models.bert import BertModel
 from nmtlib.training.averaging import Averager
-from nmtlib.training.batches import Batches
+from nmtlib.training.batches import Batch, Batches, share_of
 from nmtlib.training.history import History
 from nmtlib.training.loss import Objective
 from nmtlib.training.optimizer import Optimizer
@@ -58,10 +58,14 @@ def fit(
     """
     supervisor = _Supervisor(objective, len(batches), dev, history, averager, started, after_epoch)
     if not supervisor.stop_reason:
-        first_epoch = len(history.epochs)
+        first_epoch, sharing = len(history.epochs), (devices.count(), *devices.process())
+
+        def shares() -> Iterator[Batch]:
+            return (share_of(batch, *sharing) for batch in batches.forever(first_epoch))
+
         with supervisor.bar:
             objective.fit(
-                backend.as_dataset(lambda: batches.forever(first_epoch), len(batches.buckets) == 1),
+                backend.as_dataset(shares, len(batches.buckets) == 1),
                 initial_epoch=first_epoch,
                 epochs=sys.maxsize,
                 steps_per_epoch=len(batches),
@@ -93,7 +97,7 @@ class _Supervisor(keras.callbacks.Callback):
         self.step_limit = min(
             self.config.steps or math.inf, (self.config.epochs or math.inf) * steps_per_epoch
         )
-        self.deadline = started + 60 * (self.config.minutes or math.inf)
+        self.deadline = 60 * (self.config.minutes or math.inf)
         self.step_seconds: list[float] = []  # of the latest steps
         self.epoch_end_seconds = 1.0  # to score the dev set and save; a guess until measured
         self.score = backend.compile_inference(
@@ -112,12 +116,12 @@ class _Supervisor(keras.callbacks.Callback):
             state.assign(np.array([seed, 0], state.dtype))
         self._plan()
         self.bar.reset()
-        self.last_step_end = time.monotonic()
+        self.last_step_end = self._now()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.history.steps += 1
         self._check_finite(logs["cross_entropy"])
-        now = time.monotonic()
+        now = self._now()
         self.step_seconds = [*self.step_seconds[-99:], now - self.last_step_end]
         self.history.stepping_seconds += self.step_seconds[-1]
         if len(self.step_seconds) == 2:  # the first step compiled: count it as one like the second
@@ -132,13 +136,13 @@ class _Supervisor(keras.callbacks.Callback):
             self._plan()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        began = time.monotonic()
+        began = self._now()
         totals: Counter[str] = Counter()
         with self.averager.ending_epoch():
             for batch in self.dev.epoch(0):
                 totals.update({k: float(sum_) for k, sum_ in self.score(*batch.values()).items()})
         self._check_finite(totals["loss"])
-        self.history.seconds = time.monotonic() - self.started
+        self.history.seconds = self._now()
         row = {
             "epoch": epoch + 1,
             "loss": logs["cross_entropy"],
@@ -151,7 +155,7 @@ class _Supervisor(keras.callbacks.Callback):
             row["dev_padded_accuracy"] = totals["learned_correct"] / totals["learned"]
         self.history.epochs.append(row)
         self.after_epoch()
-        self.epoch_end_seconds = time.monotonic() - began
+        self.epoch_end_seconds = self._now() - began
         self.stop_reason = self.stop_reason or self.history.stop_reason(self.config)
         self.model.stop_training = bool(self.stop_reason)
 
@@ -167,6 +171,10 @@ class _Supervisor(keras.callbacks.Callback):
             f"dev accuracy {row['dev_accuracy']:.3f}  {tqdm.format_interval(row['seconds'])}{left}"
         )
 
+    def _now(self) -> float:
+        """Seconds into the run. Processes go by one clock, so that they plan and stop alike."""
+        return devices.number_of_first(time.monotonic() - self.started)
+
     def _pace(self) -> float:
         """Seconds a step, with its share of an epoch's end. Steps that compiled are passed over."""
         recent = np.array(self.step_seconds)
@@ -175,13 +183,13 @@ class _Supervisor(keras.callbacks.Callback):
 
     def _seconds_left(self) -> float:
         by_steps = (self.step_limit - self.history.steps) * self._pace()
-        return max(0.0, min(by_steps, self.deadline - time.monotonic()))
+        return max(0.0, min(by_steps, self.deadline - self._now()))
 
     def _plan(self) -> None:
         """Tell the schedule how many steps the run will have, so that it decays just in time."""
         planned = self.step_limit
         if self.config.minutes and self.step_seconds:
-            seconds = max(0.0, self.deadline - self.epoch_end_seconds - time.monotonic())
+            seconds = max(0.0, self.deadline - self.epoch_end_seconds - self._now())
             planned = min(planned, self.history.steps + 1 + seconds / self._pace())
         self.model.optimizer.planned_steps.assign(min(planned, 1e12))
 

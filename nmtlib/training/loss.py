@@ -3,7 +3,7 @@
 from typing import Any
 
 from nmtlib import backend
-from nmtlib.backend import Tensor, keras, ops
+from nmtlib.backend import Tensor, devices, keras, ops
 from nmtlib.models.base import TranslationModel, to_width
 from nmtlib.tokenization import BOS, EOS, PAD
 
@@ -88,10 +88,13 @@ class Objective(keras.Model):
         return masked_totals(logits, labels, self.label_smoothing, self.model.writes_padding)
 
     def compute_loss(self, x: Any, y: Any, y_pred: Any, *unused: Any, **also_unused: Any) -> Tensor:
-        return y_pred["smoothed"] / y_pred["learned"]
+        return y_pred["smoothed"] / devices.total(y_pred["learned"])
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
-        tokens = y_pred["tokens"]  # each batch weighs as much as it has real tokens
-        self.cross_entropy.update_state(y_pred["loss"] / tokens, sample_weight=tokens)
-        self.accuracy.update_state(y_pred["correct"] / tokens, sample_weight=tokens)
+        tokens, loss, correct = devices.total(
+            [y_pred[key] for key in ("tokens", "loss", "correct")]
+        )
+        # Each batch weighs as much as it has real tokens.
+        self.cross_entropy.update_state(loss / tokens, sample_weight=tokens)
+        self.accuracy.update_state(correct / tokens, sample_weight=tokens)
         return self.get_metrics_result()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nmtlib import backend
-from nmtlib.backend import Tensor, keras, ops
+from nmtlib.backend import Tensor, devices, keras, ops
 from nmtlib.config import TrainingConfig
 
 EPSILON, RMSPROP_RHO = 1e-7, 0.9
@@ -73,7 +73,7 @@ class Optimizer(keras.optimizers.Optimizer):
     def __init__(
         self, config: TrainingConfig, weights: dict[str, keras.Variable], precision: str
     ) -> None:
-        super().__init__(config.learning_rate, global_clipnorm=config.clip_norm, name="optimizer")
+        super().__init__(config.learning_rate, name="optimizer")
         self.settings, self.precision = config, precision
         self.planned_steps = self.add_variable((), "ones", "float32", name="planned_steps")
         self._names = {id(weight): name for name, weight in weights.items()}
@@ -104,6 +104,13 @@ class Optimizer(keras.optimizers.Optimizer):
             return share
         left = (self.planned_steps - step + 1) / (self.settings.decay * self.planned_steps)
         return ops.clip(left, 0.0, share)
+
+    def apply(self, gradients: list[Tensor], variables: list[Any] | None = None) -> None:
+        if limit := self.settings.clip_norm:  # Keras would clip each device's share by itself
+            gradients = list(map(backend.dense, gradients))
+            length = ops.sqrt(sum(ops.sum(part * part) for part in devices.total(gradients)))
+            gradients = [part * (limit / ops.maximum(length, limit)) for part in gradients]
+        super().apply(gradients, variables)
 
     def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
         index, step = self._get_variable_index(variable), ops.cast(self.iterations + 1, "float32")

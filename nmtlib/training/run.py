@@ -1,6 +1,7 @@
 """One training run: start it, resume it, or reuse it if it has finished."""
 
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from nmtlib.presets import protocol_of
 from nmtlib.protection.lexicon import Lexicon
 from nmtlib.protection.swapping import with_swaps
 from nmtlib.tokenization import fit_tokenizers
+from nmtlib.training import processes
 from nmtlib.training.batches import Batches
 from nmtlib.training.history import History
 from nmtlib.training.recipe import plan
@@ -49,16 +51,21 @@ def train(
     runs_dir: str | Path | None = None,
     reuse: bool = True,
     started: float | None = None,
+    devices: str | None = None,
 ) -> Run:
     """Train into `folder`, or else into a folder under `runs_dir` named after the run.
 
     Without a `config`, the automatic recipe chooses one for ten minutes.
     The same call again resumes an unfinished run and returns a finished one, unless
     `reuse=False`. `started`, on `time.monotonic`'s clock, counts earlier work against `minutes`.
+    `devices` is `all` for those of this machine, or `N/COUNT@HOST:PORT` for one of several hosts.
     """
     started = time.monotonic() if started is None else started
     corpus = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
+    if devices:
+        processes.join(devices)
     config = config or plan(corpus, folder=folder)
+    config = processes.agreed_config(config, corpus) if devices else config
     if corpus.synthetic:
         log.info(f"Training on the {corpus.label}.")
     if (protocol := protocol_of(config)) != "sound":
@@ -75,17 +82,21 @@ def train(
         if reuse and not config.training.decay and not folder.exists():
             copy_shorter_run(config, corpus, folder)
     saved = ModelFolder(folder)
-    with exclusive(saved, config, corpus):
+    kept = saved.path
+    with ExitStack() as stack:
+        if devices:
+            saved = ModelFolder(stack.enter_context(processes.together(saved, config, corpus)))
+        stack.enter_context(exclusive(saved, config, corpus))
         if reuse and saved.record_file.exists() and saved.description().config == config:
             log.info(f"Reusing the finished run {saved.path.name}.")
             record = saved.record()
             log.info(describe_stop(record))
-            return Run(saved.path, record, reused=True)
+            return Run(kept, record, reused=True)
         if not reuse:
             saved.checkpoint_file.unlink(missing_ok=True)
         record = _train_into(saved, config, corpus, splits, started)
     log.info(describe_stop(record))
-    return Run(saved.path, record, reused=False)
+    return Run(kept, record, reused=False)
 
 
 def config_by_steps(folder: str | Path) -> Config:
@@ -117,6 +128,7 @@ def _train_into(
 ) -> dict[str, Any]:
     # Keras loads only here, so that a reused run or a mistake in the call answers at once.
     from nmtlib import backend
+    from nmtlib.backend import devices
     from nmtlib.models import build_model
     from nmtlib.models.transformer import Transformer
     from nmtlib.training import distilbert
@@ -156,6 +168,8 @@ def _train_into(
     model = build_model(config.model, description.sizes, precision)
     objective = compile_objective(model, settings, precision)
     hardware = backend.describe() | {"precision": precision}
+    if devices.count() > 1:
+        hardware["device"] = f"{devices.count()} × {hardware['device']}"
     log.info(
         f"Training {model.count_params():,} weights on {len(batches.kept):,} pairs"
         + (f" ({over_limit:,} over {limit} tokens left out)" if over_limit else "")

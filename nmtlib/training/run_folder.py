@@ -46,7 +46,7 @@ def copy_shorter_run(config: Config, corpus: Corpus, folder: Path) -> None:
 @contextmanager
 def exclusive(saved: ModelFolder, config: Config, corpus: Corpus) -> Iterator[None]:
     """Hold the folder for this run alone, or refuse it if it holds anything else."""
-    _check_folder(saved, config, corpus)
+    check_folder(saved, config, corpus)
     saved.path.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(saved.path / _LOCK)
     try:
@@ -55,7 +55,7 @@ def exclusive(saved: ModelFolder, config: Config, corpus: Corpus) -> Iterator[No
         log.info(f"Waiting for another process that is training {saved.path.name}.")
         lock.acquire()
     try:
-        _check_folder(saved, config, corpus)
+        check_folder(saved, config, corpus)
         for pattern in (f".*{PARTIAL_SUFFIX}", ".tmp??????"):  # ours, and those of safetensors
             for leftover in saved.path.glob(pattern):
                 leftover.unlink()
@@ -76,7 +76,7 @@ def check_usable(folder: Path) -> None:
         raise NmtError(f"{saved.path} holds other files; name a new or empty folder")
 
 
-def _check_folder(saved: ModelFolder, config: Config, corpus: Corpus) -> None:
+def check_folder(saved: ModelFolder, config: Config, corpus: Corpus) -> None:
     check_usable(saved.path)
     if not saved.description_file.exists():
         return

@@ -1,6 +1,6 @@
 """Starts Keras, and holds all that differs between TensorFlow and JAX.
 
-No other module imports either of them, and all take `keras` from here, so that it starts quietly.
+Only this package imports either of them. All take `keras` from here, so that it starts quietly.
 """
 
 import functools
@@ -66,8 +66,6 @@ with _without_chatter(), _without_collection():
         _GPUS = tf.config.list_logical_devices("GPU")
     elif NAME == "jax":
         import jax
-
-        _GPUS = [device for device in jax.devices() if device.platform == "gpu"]
     else:
         raise ImportError(f"nmtlib runs on KERAS_BACKEND=tensorflow or jax, not {NAME}")
 
@@ -79,10 +77,12 @@ COMPILES_EACH_SHAPE = NAME == "jax"
 
 def gpu() -> tuple[str, float] | None:
     """The name and compute capability of the GPU in use."""
+    if NAME == "jax":  # asked only now, as several processes must meet before JAX starts
+        card = jax.local_devices()[0]
+        capability = float(getattr(card, "compute_capability", 0))
+        return (card.device_kind, capability) if card.platform == "gpu" else None
     if not _GPUS:
         return None
-    if NAME == "jax":
-        return _GPUS[0].device_kind, float(getattr(_GPUS[0], "compute_capability", 0))
     details = tf.config.experimental.get_device_details(tf.config.get_visible_devices("GPU")[0])
     major, minor = details.get("compute_capability", (0, 0))
     return details.get("device_name", "GPU"), major + minor / 10
@@ -162,7 +162,7 @@ def as_dataset(
 
 def trace_once(model: keras.Model) -> None:
     """Give `fit` one graph for all shapes. It would trace three, relaxing a dimension each time."""
-    if NAME == "tensorflow":
+    if NAME == "tensorflow" and not tf.distribute.has_strategy():
         step = tf.function(model.train_step, autograph=False)
         traced: dict[str, Any] = {}
 
@@ -206,20 +206,25 @@ def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def run(*arguments: Any) -> Any:
         fixed = all(part.shape.is_fully_defined() for part in arguments if tf.is_tensor(part))
-        return (fused if fixed and tf.inside_function() else function)(*arguments)
+        alone = not tf.distribute.has_strategy()  # XLA cannot update a mirrored variable
+        return (fused if fixed and alone and tf.inside_function() else function)(*arguments)
 
     return run
+
+
+def dense(gradient: Tensor) -> Tensor:
+    """TensorFlow gives an embedding's gradient as scattered rows, with repeats."""
+    return tf.convert_to_tensor(gradient) if NAME == "tensorflow" else gradient
 
 
 def plain_gradient(gradient: Tensor, shape: tuple[int, ...]) -> Tensor:
     """A gradient in the form that a fused function takes, which may be bfloat16.
 
-    TensorFlow gives an embedding's as scattered rows, leaves shapes open, and would spend a pass
-    over memory on widening each to float32.
+    TensorFlow leaves shapes open, and would spend a pass over memory on widening each to float32.
     """
     if NAME == "jax":
         return gradient
-    gradient = tf.convert_to_tensor(gradient)
+    gradient = dense(gradient)
     if tf.inside_function() and gradient.op.type == "Cast":
         gradient = gradient.op.inputs[0]
     return tf.reshape(gradient, shape)
