@@ -46,6 +46,7 @@ _OTHER_ATTEMPTS = {
     "report-plain-attention": "15k",
     "report-attention": "15k",
     "report-plain-final": "final",
+    "report-best": "full-size-50k",
 }
 
 # What the report concludes from one run of each: a change, and the row that it changes.

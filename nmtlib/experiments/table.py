@@ -93,6 +93,37 @@ _constant = _changed.but({"training.decay": 0.0})
 _four_layers = _changed.but({"model.encoder_layers": 4, "model.decoder_layers": 4})
 _words = _changed.but({"tokenizer.kind": "words", "tokenizer.vocabulary_size": 100_000})
 _folded = _small.but({"data.sample": "first", "data.cleaning": "ascii"})
+# Both were chosen on dev. The first has as many epochs as fit into the time of `small`.
+_transformer = Experiment(
+    "transformer",
+    against="small",
+    settings={
+        "tokenizer.vocabulary_size": 3000,
+        "model.width": 96,
+        "model.feed_forward": 192,
+        "model.encoder_layers": 2,
+        "model.decoder_layers": 2,
+        "model.dropout": 0.05,
+        "training.epochs": 9,
+        "training.batch_tokens": 1024,
+        "training.learning_rate": 0.009,
+        "training.weight_decay": 0.3,
+    },
+)
+_BEST: Settings = {
+    "tokenizer.kind": "subwords",
+    "tokenizer.vocabulary_size": 4000,
+    "tokenizer.fit_on": "train",
+    "model.width": 192,
+    "model.feed_forward": 512,
+    "model.encoder_layers": 3,
+    "model.decoder_layers": 2,
+    "model.dropout": 0.1,
+    "training.epochs": 22,
+    "training.learning_rate": 0.006,
+    "training.weight_decay": 0.3,
+    "evaluation.beam": 4,
+}
 
 EXPERIMENTS = {
     **_REPORT_A,
@@ -140,6 +171,8 @@ EXPERIMENTS = {
     "no-rare-characters": _changed.but({"data.min_character_count": 10}),
     "no-smoothing": _changed.but({"training.label_smoothing": 0.0}),
     "untied": _changed.but({"model.tie_embeddings": False}),
+    "transformer": _transformer,
+    "report-best": Experiment("transformer", "report", _BEST, pairs=50_000),
 }
 
 
