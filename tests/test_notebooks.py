@@ -15,7 +15,14 @@ NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 TINY = {"pairs": 300, "epochs": 1, "output_dir": "my runs", "masking": "false", "width": 16}
 # The training pairs of each model that a notebook trains by default. 07 cuts dev and test from 300.
-TRAINS = {"03": [300], "04": [300], "05": [300, 300], "06": [75, 150, 300], "07": [260]}
+TRAINS = {
+    "03": [300],
+    "04": [300],
+    "05": [300, 300],
+    "06": [75, 150, 300],
+    "07": [260],
+    "08": [300, 300],
+}
 
 
 def tagged(cell, tag):
@@ -65,7 +72,7 @@ def test_it_runs_offline_and_its_solutions_are_right(path, tmp_path):
         assert sorted(record["corpus"]["train"] for record in runs) == TRAINS[path.stem[:2]]
         for record in runs:
             assert len(record["history"]) == 1
-            assert record["config"]["model"]["masking"] == ("masking" not in taken)
+            assert record["config"]["model"].get("masking", True) == ("masking" not in taken)
         assert "".join(map(text_of, cells)).count("\nepoch ") == len(runs)
 
 

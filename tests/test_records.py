@@ -15,27 +15,6 @@ from nmtlib.training.run_folder import TRAINING_VERSIONS
 # The seeds that unfinished rows have. Every other row must have all, so a lost record fails.
 UNFINISHED = {
     "final": [],
-    "full-size-50k": [],
-    "small": [],
-    "short-sentences": [],
-    "two-layers": [],
-    "four-layers": [],
-    "four-residual": [],
-    "dot": [],
-    "general": [],
-    "clipping": [],
-    "half-rate": [],
-    "double-rate": [],
-    "adam": [],
-    "constant-rate": [],
-    "averaging": [],
-    "duplicates": [],
-    "no-duplicates": [],
-    "words": [],
-    "words-unk": [],
-    "no-rare-characters": [],
-    "no-smoothing": [],
-    "untied": [],
 }
 
 

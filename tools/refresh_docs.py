@@ -47,6 +47,11 @@ def gains(reference: str, *names: str) -> pd.DataFrame:
     return table.rename_axis(["run", "seed"]).reset_index()
 
 
+def changes() -> pd.DataFrame:
+    names = [name for name, row in experiments.EXPERIMENTS.items() if row.against]
+    return experiments.changes(["small", *names]).round(1).reset_index(names="run")
+
+
 def alignment(name: str) -> pd.DataFrame:
     return pd.DataFrame([run["alignment"] for run in experiments.recorded(name)]).round(3)
 
@@ -119,6 +124,7 @@ TABLES: dict[str, Callable[..., pd.DataFrame]] = {
         report,
         claims,
         gains,
+        changes,
         alignment,
         heads,
         final_model,

@@ -93,7 +93,7 @@ _constant = _changed.but({"training.decay": 0.0})
 _four_layers = _changed.but({"model.encoder_layers": 4, "model.decoder_layers": 4})
 _words = _changed.but({"tokenizer.kind": "words", "tokenizer.vocabulary_size": 100_000})
 _folded = _small.but({"data.sample": "first", "data.cleaning": "ascii"})
-# Both were chosen on dev. The first has as many epochs as fit into the time of `small`.
+# As many epochs as fit into the time of `small`.
 _transformer = Experiment(
     "transformer",
     against="small",
@@ -110,7 +110,7 @@ _transformer = Experiment(
         "training.weight_decay": 0.3,
     },
 )
-_BEST: Settings = {
+_BEST: Settings = {  # chosen on dev
     "tokenizer.kind": "subwords",
     "tokenizer.vocabulary_size": 4000,
     "tokenizer.fit_on": "train",
