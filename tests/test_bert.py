@@ -14,6 +14,7 @@ from nmtlib.config import Sizes
 from nmtlib.errors import MissingExtraError, NoNetworkError
 from nmtlib.models import build_model
 from nmtlib.models.base import read_variables
+from nmtlib.pretrained import PretrainedTranslator
 from nmtlib.tokenization import EOS, PAD
 from nmtlib.training import distilbert
 
@@ -79,3 +80,9 @@ def test_what_cannot_be_had_is_named(folder, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(MissingExtraError, match=r"pip install .*\[bert\]"):
         distilbert.tokenizer(folder)
+
+
+def test_a_pretrained_translator_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(MissingExtraError, match=r"needs transformers.*\[pretrained\]"):
+        PretrainedTranslator("google/flan-t5-small")
