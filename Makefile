@@ -9,7 +9,8 @@ run: $(VENV)/installed  ## train a small attention model, translate, and draw a 
 		--no-progress-bar --log-level WARNING --stdout-file -
 
 test: $(VENV)/installed  ## run the tests, which also execute every notebook
-	$(BIN)/pytest -n 2 --dist loadfile
+	@# One thread for each worker: more would spend their time waiting for each other.
+	OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lab: $(VENV)/installed  ## open the notebooks in JupyterLab
 	$(BIN)/jupyter lab notebooks

@@ -111,7 +111,6 @@ PRESETS: dict[str, Settings] = {
     },
     # Report C's first design. It gives no widths.
     "positionwise": {
-        "data.cleaning": "letters",
         "tokenizer.kind": "words",
         "model.architecture": "positionwise",
         "training.epochs": 15,

@@ -24,7 +24,14 @@ def small_corpus(starter):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, starter):
+def shared_folder(tmp_path_factory, worker_id):
+    """One for all workers, so that the first trains a model and the others reuse it."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session")
+def trained(shared_folder, starter):
     """A small attention model that has really learned the starter corpus."""
     settings = {
         "model.embedding_size": 48,
@@ -37,11 +44,11 @@ def trained(tmp_path_factory, starter):
         "tokenizer.vocabulary_size": 900,
     }
     config = tiny_config(settings, pairs=4000, epochs=8)
-    return nmtlib.train(starter, config, tmp_path_factory.mktemp("trained") / "a model")
+    return nmtlib.train(starter, config, shared_folder / "trained" / "a model")
 
 
 @pytest.fixture(scope="session")
-def transformer(tmp_path_factory, starter):
+def transformer(shared_folder, starter):
     """A small Transformer that has really learned the starter corpus."""
     settings = {
         "data.protect": True,
@@ -54,4 +61,4 @@ def transformer(tmp_path_factory, starter):
         "tokenizer.vocabulary_size": 900,
     }
     config = tiny_config(TRANSFORMER | settings, pairs=6000, epochs=6)
-    return nmtlib.train(starter, config, tmp_path_factory.mktemp("transformer") / "a model")
+    return nmtlib.train(starter, config, shared_folder / "transformer" / "a model")

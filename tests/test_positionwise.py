@@ -45,6 +45,7 @@ def test_padding_is_learned_but_counted_apart():
 
 def test_it_trains_and_translates_by_argmax(tmp_path, starter):
     settings = {"model.embedding_size": 24, "model.bidirectional": True, "training.batch_size": 64}
+    settings["data.cleaning"] = "letters"
     run = nmtlib.train(starter, config(settings, pairs=3000, epochs=4), tmp_path / "model")
     assert run.record["protocol"] == "mixed"
     assert run.record["corpus"]["dropped"]["too_many_tokens"] > 0
