@@ -8,6 +8,7 @@ import papermill
 import pytest
 
 from nmtlib import NmtError, notebook
+from nmtlib.config import Config
 from nmtlib.translation.folder import ModelFolder
 
 FOLDER = Path(__file__).parent.parent / "notebooks"
@@ -72,7 +73,7 @@ def test_it_runs_offline_and_its_solutions_are_right(path, tmp_path):
         assert sorted(record["corpus"]["train"] for record in runs) == TRAINS[path.stem[:2]]
         for record in runs:
             assert len(record["history"]) == 1
-            assert record["config"]["model"].get("masking", True) == ("masking" not in taken)
+            assert Config.check(record["config"]).model.masking == ("masking" not in taken)
         assert "".join(map(text_of, cells)).count("\nepoch ") == len(runs)
 
 
